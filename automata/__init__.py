@@ -1,0 +1,1 @@
+"""Games, bounded adversaries, matches, and their files."""

@@ -1,0 +1,1 @@
+"""Arthur-Merlin games, and their reduction to planning against a PTA."""

@@ -1,0 +1,1 @@
+"""Best responses to known adversaries, and learners for unknown ones."""

@@ -1,0 +1,1 @@
+"""Players that learn an unknown adversary from one match."""
