@@ -1,0 +1,1 @@
+"""Planning when the adversary's state can be seen: Markov decision processes."""
