@@ -1,0 +1,1 @@
+"""The Axelrod library's strategies as our adversaries, and our players in its tournaments."""
