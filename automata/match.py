@@ -151,7 +151,7 @@ def _is_table_for(player: Player, game: Game) -> bool:
     shape = player.successors.shape[1:]
     if shape != game.payoffs.shape[: len(shape)]:
         raise ModelError(f"the plan is not for a {game.n_ours} x {game.n_theirs} game")
-    return True
+    return player.can_compile
 
 
 def _shifts(rng: "np.random.Generator", noise: float, n_actions: int, rounds: int) -> list[int]:

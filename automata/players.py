@@ -120,6 +120,9 @@ class PolicyPlayer:
     It follows the moves that it is shown, whether or not it chose them.
     """
 
+    can_compile = True
+    """Whether the tables say what to do after anything that the adversary may play."""
+
     def __init__(self, policy: IntArray, successors: IntArray, node: int) -> None:
         self.policy = policy
         self.successors = successors

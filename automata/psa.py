@@ -1,8 +1,9 @@
 """Automata whose next state is determined by the moves: PSA, DFA and JointPSA (section 5.1)."""
 
+import copy
 from collections.abc import Sized
 from functools import cached_property
-from typing import Any, ClassVar, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class TableAutomaton(Automaton):
 
     transitions: IntArray
     start: int
+    fit: Any = None
+    """For a learned model, how well it fits its record. Files and equality leave it out."""
     _axes: ClassVar[tuple[str, ...]]
 
     def __init__(
@@ -33,6 +36,12 @@ class TableAutomaton(Automaton):
         """``[state][ours][theirs]``, also where the adversary's own move makes no difference."""
         table = self.transitions.reshape(self.n_states, self.n_ours, -1)
         return np.broadcast_to(table, (self.n_states, self.n_ours, self.n_theirs))
+
+    def with_fit(self, fit: Any) -> Self:
+        """Return the same automaton with `fit` set."""
+        twin = copy.copy(self)
+        twin._set(fit=fit)
+        return twin
 
     @cached_property
     def dynamics(self) -> Dynamics:

@@ -82,7 +82,10 @@ def _is_row(item: object) -> bool:
 
 
 def read_numbers(
-    table: Table, place: Place, recover: Callable[[FloatArray], Array] = fractions_of
+    table: Table,
+    place: Place,
+    recover: Callable[[FloatArray], Array] = fractions_of,
+    copy: bool = True,
 ) -> Numbers:
     """Read a table of finite numbers. ``recover`` is how fractions will be got from floats."""
     if isinstance(table, Numbers):
@@ -90,7 +93,7 @@ def read_numbers(
     array = rectangular(table, place)
     too_wide = array.dtype.kind in "iu" and max(-int(array.min()), int(array.max())) > 2**53
     if array.dtype.kind in "biuf" and not too_wide:
-        floats = array.astype(np.float64, order="C")
+        floats = array.astype(np.float64, order="C", copy=copy).view()
         if not np.isfinite(floats).all():
             index = first_where(~np.isfinite(floats))
             raise ModelError(f"{place(index)} is {floats[index]}, not a finite number")
@@ -154,10 +157,16 @@ def exact_rows(numbers: Numbers, offsets: IntArray) -> Array:
     sums = np.add.reduceat(fractions.ravel(), offsets[:-1])
     if (sums == 1).all():
         return fractions
+    if numbers.fractions is None:
+        # Only rounding is left. Dividing by it would give each row its own huge denominator.
+        rows = np.repeat(np.arange(len(sums)), np.diff(offsets))
+        largest = np.lexsort((-numbers.floats.ravel(), rows))[offsets[:-1]]
+        fractions.flat[largest] += 1 - sums
+        return fractions
     return np.asarray(fractions / np.repeat(sums, np.diff(offsets)).reshape(fractions.shape))
 
 
-def read_indices(table: Table, place: Place, count: int, noun: str) -> IntArray:
+def read_indices(table: Table, place: Place, count: int, noun: str, copy: bool = True) -> IntArray:
     """Read a table of whole numbers below ``count``; ``noun`` is what they number."""
     array = rectangular(table, place)
     if array.dtype.kind not in "biu":
@@ -166,4 +175,4 @@ def read_indices(table: Table, place: Place, count: int, noun: str) -> IntArray:
     if not whole or array.min() < 0 or array.max() >= count:
         index = first_where((array < 0) | (array >= count) | (array % 1 != 0))
         raise ModelError(f"{place(index)} is {array[index]:g}, but the {noun} are 0 to {count - 1}")
-    return read_only(array.astype(np.int32, order="C"))
+    return read_only(array.astype(np.int32, order="C", copy=copy).view())
