@@ -30,6 +30,7 @@ class Formula:
 
     def __init__(self, text: str, length: int) -> None:
         self._terms = [_read_term(term.strip(), length) for term in _OR.split(text)]
+        self.term_size = max(map(len, self._terms))
         literals = [literal for term in self._terms for literal in term]
         self.our_depth, self.their_depth = (
             max((literal.age for literal in literals if literal.side == side), default=0)

@@ -33,10 +33,14 @@ class HistoryAdversary(BinaryAdversary):
     """
 
     length: int
-    _start: int
+    start: tuple[tuple[int, int], ...] = ()
+    """``(ours, theirs)`` in the rounds before the match, the latest first. The rest are zeros."""
+    term_size: int | None = None
+    """The most literals in a term, if the adversary is given as a DNF."""
+    _first_code: int
 
     def player(self, seed: Seed = None) -> "HistoryPlayer":
-        return HistoryPlayer(self._start, self._action, self._advance)
+        return HistoryPlayer(self._first_code, self._action, self._advance)
 
     def to_automaton(self) -> JointPSA:
         """Return an automaton that plays exactly as this adversary does, under noise too.
@@ -50,7 +54,7 @@ class HistoryAdversary(BinaryAdversary):
         transitions = np.empty((len(codes), 2, 2), np.int32)
         for ours, theirs in product((0, 1), repeat=2):
             transitions[:, ours, theirs] = state_of[self._advance(codes, ours, theirs)]
-        return JointPSA(transitions, self._action(codes), int(state_of[self._start]))
+        return JointPSA(transitions, self._action(codes), int(state_of[self._first_code]))
 
     def _action(self, code: Any) -> Any:
         raise NotImplementedError
@@ -100,6 +104,8 @@ class PastSacrifice(HistoryAdversary):
     """
 
     indices: tuple[int, ...]
+    start = ((0, 1),)
+    term_size = 2
 
     def __init__(self, indices: Iterable[int]) -> None:
         is_list = isinstance(indices, Iterable) and getattr(indices, "ndim", 1) == 1
@@ -110,7 +116,7 @@ class PastSacrifice(HistoryAdversary):
             raise ModelError("indices must not be empty")
         # Bit i of a code says that it owes a 1 in i rounds' time; the start is one sacrifice's due.
         due = sum(1 << age - 1 for age in ages)
-        self._set(indices=tuple(ages), length=ages[-1], _start=due)
+        self._set(indices=tuple(ages), length=ages[-1], _first_code=due)
 
     def arguments(self) -> dict[str, Any]:
         return {"indices": list(self.indices)}
@@ -124,13 +130,13 @@ class PastSacrifice(HistoryAdversary):
         return code & 1
 
     def _advance(self, code: Any, ours: int, theirs: int) -> Any:
-        return code >> 1 | self._start if theirs > ours else code >> 1
+        return code >> 1 | self._first_code if theirs > ours else code >> 1
 
     def _codes(self) -> IntArray:
         occurs = np.zeros(self._count_codes(self.length), np.bool_)
         occurs[0] = True
         for age in reversed(range(self.length)):
-            due = self._start >> age
+            due = self._first_code >> age
             occurs[np.flatnonzero(occurs[: 2 * due]) | due] = True
         return np.flatnonzero(occurs).astype(np.int32)
 
@@ -146,7 +152,7 @@ class ProfitLimiting(HistoryAdversary):
 
     def __init__(self, length: int) -> None:
         # A code is twice the rounds for which it will refuse, plus 1 if the last round paid.
-        self._set(length=whole_number(length, "length", 1, MAX_LENGTH), _start=0)
+        self._set(length=whole_number(length, "length", 1, MAX_LENGTH), _first_code=0)
 
     def arguments(self) -> dict[str, Any]:
         return {"length": self.length}
@@ -183,7 +189,6 @@ class RecentHistory(HistoryAdversary):
     1
     """
 
-    start: tuple[tuple[int, int], ...]
     _rule: Formula | IntArray | Callable[[Moves, Moves], object]
     _our_depth: int
     _their_depth: int
@@ -196,6 +201,7 @@ class RecentHistory(HistoryAdversary):
         if isinstance(function, str):
             function = Formula(function, length)
             depths = function.our_depth, function.their_depth
+            self._set(term_size=function.term_size)
         elif not callable(function):
             function = _read_truth_table(function, length)
         self._set(length=length, start=read_start(start, length), _rule=function)
@@ -203,7 +209,7 @@ class RecentHistory(HistoryAdversary):
         code = 0
         for ours, theirs in reversed(self.start):
             code = self._advance(code, ours, theirs)
-        self._set(_start=code)
+        self._set(_first_code=code)
 
     def arguments(self) -> dict[str, Any]:
         function = str(self._rule) if isinstance(self._rule, Formula) else self._truth_table
