@@ -13,6 +13,7 @@ from hardness.verifiers import Clause
 
 MANY_MERLIN_BITS = 60
 FEW_COINS = 8
+TRIAL_STEPS_PER_CLAUSE = 10
 _MAX_SCENARIO_CLAUSES = 10**6
 
 
@@ -23,6 +24,7 @@ class ClauseSearch(Search):
         self, positions: Mapping[int, int], chances: Chances, clauses: Sequence[Clause]
     ) -> None:
         super().__init__(chances, len(clauses), counting=False)
+        self._is_on_trial = False
         self._positions = (1 << 2 * len(chances)) // 3
         self._coins = _set_of(2 * at for at, chance in enumerate(chances) if chance is not None)
         sets = (_set_of(2 * positions[abs(x)] + (x > 0) for x in clause) for clause in clauses)
@@ -92,13 +94,21 @@ class ClauseSearch(Search):
     def _branch(self, task: Task) -> Steps:
         coins, merlins, block = self._first_block(task.checks)
         if (
-            block & merlins
-            and merlins.bit_count() >= MANY_MERLIN_BITS
-            and coins.bit_count() <= FEW_COINS
-            and (not coins or len(task.checks) << coins.bit_count() <= _MAX_SCENARIO_CLAUSES)
+            self._is_on_trial
+            or not block & merlins
+            or merlins.bit_count() < MANY_MERLIN_BITS
+            or coins.bit_count() > FEW_COINS
+            or (size := len(task.checks) << coins.bit_count()) > _MAX_SCENARIO_CLAUSES
         ):
-            return solve_scenarios(task.checks, self.chances, coins)
-        return (yield from super()._branch(task))
+            return (yield from super()._branch(task))
+        # Propagation alone often settles such a part, as when the bits are a circuit's gates.
+        # So the search first gets about as long as CP-SAT needs just to set the problem up.
+        self._is_on_trial = True
+        try:
+            outcome = self._run(super()._branch(task), TRIAL_STEPS_PER_CLAUSE * (size + 1000))
+        finally:
+            self._is_on_trial = False
+        return outcome or solve_scenarios(task.checks, self.chances, coins)
 
 
 def _set_of(indices: Iterable[int]) -> int:

@@ -137,9 +137,12 @@ def write(thing: object, path: PathLike, game: Game | None = None) -> None:
         raise FileError(f"this format holds an ArthurMerlinGame, not {thing!r:.60}")
     protocol = thing.as_cnf()
     suffix = Path(path).suffix.lower()
+    is_plain = suffix in (".cnf", ".dimacs")
+    if is_plain and protocol.n_coins:
+        raise FileError("plain DIMACS has no coins; save as .sdimacs")
     lines = [f"p cnf {max(protocol.variables, default=0)} {len(protocol.checks)}"]
     bits = zip(protocol.variables, protocol.chances, strict=True)
-    for chance, block in groupby(bits, key=lambda bit: bit[1]):
+    for chance, block in groupby(() if is_plain else bits, key=lambda bit: bit[1]):
         variables = " ".join(str(variable) for variable, _ in block)
         lines.append(f"{_quantifier(chance, suffix == '.qdimacs')} {variables} 0")
     for clause in protocol.checks:

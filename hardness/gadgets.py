@@ -42,9 +42,9 @@ def gadgets_of(game: Game) -> Gadgets:
     if game.payoffs.shape != (2, 2):
         raise ModelError(f"the reduction needs a 2 x 2 game, not {game.n_ours} x {game.n_theirs}")
     pay = tuple(map(tuple, game.exact_payoffs.tolist()))
-    high, beside, ours, theirs = max(
-        (pay[a][b], pay[a][1 - b], a, b) for a, b in product((0, 1), repeat=2)
-    )
+    cells = product((0, 1), repeat=2)
+    ours, theirs = max(cells, key=lambda cell: (pay[cell[0]][cell[1]], sum(pay[cell[0]])))
+    high, beside = pay[ours][theirs], pay[ours][1 - theirs]
     if beside == high:
         raise ModelError(
             f"this game is easy: action {label(game.our_actions, ours)} always earns the maximum, "

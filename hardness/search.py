@@ -4,6 +4,7 @@ A set of literals is an int: bit ``2 * position + value`` says that the bit sent
 has that value. A set of positions is the set of their literals of value 0.
 """
 
+import math
 from collections.abc import Generator, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
@@ -77,9 +78,15 @@ class Search:
 
     def solve(self, sent: Sequence[int] = (), progress: Progress | None = None) -> Outcome:
         """Return the outcome of the game that is left after the bits ``sent``."""
-        stack = [(Task((), 0.0, 1.0), self._combine(self._after(sent), 0.0, 1.0))]
+        outcome = self._run(self._combine(self._after(sent), 0.0, 1.0), math.inf, progress)
+        assert outcome is not None
+        return outcome
+
+    def _run(self, steps: Steps, budget: float, progress: Progress | None = None) -> Outcome | None:
+        """Carry out a computation, or give up once it has branched on ``budget`` checks in all."""
+        stack = [(Task((), 0.0, 1.0), steps)]
         outcome: Outcome | None = None
-        while True:
+        while budget > 0:
             task, steps = stack[-1]
             try:
                 subtask = next(steps) if outcome is None else steps.send(outcome)
@@ -95,6 +102,8 @@ class Search:
                 outcome = self._known.get(subtask.checks)
                 if outcome is None:
                     stack.append((subtask, self._branch(subtask)))
+                    budget -= len(subtask.checks)
+        return None
 
     def _after(self, sent: Sequence[int]) -> Settled:
         """Return what is left of all the checks after the first bits."""
