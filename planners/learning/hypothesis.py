@@ -149,4 +149,5 @@ def coin_evidence(plays: IntArray) -> FloatArray:
     uniform = _log_gamma(plays + 1).sum(axis=1) - _log_gamma(plays.sum(axis=1) + n_theirs)
     evidence = uniform + math.lgamma(n_theirs) + math.log(1 - _SURE_COINS)
     is_sure = np.count_nonzero(plays, axis=1) == 1
-    return np.where(is_sure, np.logaddexp(evidence, math.log(_SURE_COINS / n_theirs)), evidence)
+    evidence[is_sure] = np.logaddexp(evidence[is_sure], math.log(_SURE_COINS / n_theirs))
+    return np.asarray(evidence)

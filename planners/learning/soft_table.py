@@ -11,6 +11,8 @@ from planners.learning.lanes import LANES
 from planners.learning.sweep import Layout, Scratch, sweep
 
 _IMPOSSIBLE = -1e4
+_HINTED_ROUNDS = 8
+"""The hint about a coin weighs as much as this many rounds."""
 _FADING = np.float32(0.95)
 _STEP = np.float32(0.65)
 """How far a message moves towards its new value. Full steps make the beliefs oscillate."""
@@ -19,14 +21,14 @@ _STEP = np.float32(0.65)
 class SoftTable:
     """A belief about each transition's target and each state's coin.
 
-    Beliefs start from a hint, as log-weights ``moves[symbol][state][target]`` and
-    ``coins[state][coin]`` over the `palette`. It breaks the symmetry between the states, whose
-    number must be a multiple of four, and fades with every sweep.
+    Beliefs start from a hint: log-weights ``moves[symbol][state][target]``, and rough
+    ``coins[state][theirs]``. It breaks the symmetry between the states, whose number must be a
+    multiple of four, and fades with every sweep.
     """
 
     def __init__(self, record: Record, joint: bool, moves: FloatArray, coins: FloatArray) -> None:
         n_symbols, states, _ = moves.shape
-        self._palette = palette(record.n_theirs)
+        self._palette = _palette(record.n_theirs)
         width = -(-states // LANES) * LANES
         # Longer blocks spread the cost of a sheet, but hide more of the record from each round.
         block = max(min(max(40, n_symbols * states * 2 // 3), len(record) // 32), 4)
@@ -54,8 +56,12 @@ class SoftTable:
         self._hint, self._beliefs = _aligned(size), _aligned(size)
         self._beliefs[:] = _IMPOSSIBLE
         self._moves(self._hint)[:] = self._moves(self._beliefs)[:] = moves
-        self._coins(self._hint)[:] = self._coins(self._beliefs)[:] = coins
-        self._coins(self._beliefs)[:] += np.log(self._palette).mean(axis=1)
+        log_palette = np.log(self._palette.T)
+        self._coins(self._hint)[:] = _HINTED_ROUNDS * coins @ log_palette
+        # The palette is dense near the sure coins; the second term evens that out.
+        self._coins(self._beliefs)[:] = self._coins(self._hint) + log_palette.mean(axis=0)
+        self._joint = joint
+        self._our_shares = np.bincount(record.ours, minlength=record.n_ours) / len(record)
 
     def refine(self, sweeps: int, sharpness: float) -> float:
         """Sweep, and return the log-chance of the record, each block predicted from the rest.
@@ -90,12 +96,14 @@ class SoftTable:
 
     @property
     def certainty(self) -> float:
-        """The chance of the likeliest target, averaged over the states as they are visited."""
-        beliefs = self._moves(self._beliefs)
-        likeliest = 1 / np.exp(beliefs - beliefs.max(axis=2, keepdims=True)).sum(axis=2)
+        """The chance of the likeliest target, averaged over the transitions as they are taken."""
+        likeliest = _softmax(self._moves(self._beliefs)).max(axis=2)
+        if self._joint:
+            coins = _softmax(self._coins(self._beliefs)) @ self._palette
+            likeliest = (likeliest.reshape(-1, *coins.T.shape) * coins.T).sum(axis=1)
         visits = np.multiply(*self._borders())
         visits /= visits.sum(axis=1, keepdims=True)
-        return float(likeliest.mean(axis=0) @ visits.mean(axis=0))
+        return float(self._our_shares @ likeliest @ visits.mean(axis=0))
 
     def _borders(self) -> list[Array]:
         states, width = self._layout[:2]
@@ -111,7 +119,7 @@ class SoftTable:
 
 
 @functools.cache
-def palette(n_theirs: int) -> FloatArray:
+def _palette(n_theirs: int) -> FloatArray:
     """Return ``[coin][theirs]``: coins spread over all that there are, densest near sure ones."""
     if n_theirs == 2:
         chance = np.sin(np.pi / 2 * (np.arange(LANES) + 0.5) / LANES) ** 2
@@ -125,6 +133,11 @@ def palette(n_theirs: int) -> FloatArray:
         chosen.append(roots[nearness.argmin()])
         nearness = np.maximum(nearness, roots @ chosen[-1])
     return np.asarray(0.99 * np.square(chosen) + 0.01 / n_theirs)
+
+
+def _softmax(rows: Array) -> Array:
+    weights = np.exp(rows - rows.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
 def _aligned(size: int) -> Array:
