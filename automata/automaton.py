@@ -6,6 +6,7 @@ from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
+from automata.display import Pictured
 from automata.errors import ArgumentError, ModelError
 from automata.frozen import Frozen
 from automata.game import Game
@@ -34,7 +35,7 @@ class Names(TypedDict, total=False):
     their_actions: Iterable[str] | None
 
 
-class Automaton(Frozen):
+class Automaton(Frozen, Pictured):
     """A finite-state adversary.
 
     In each round it draws its action from ``bias[state]`` while we choose ours; then its state
@@ -47,6 +48,10 @@ class Automaton(Frozen):
     state_names: Sequence[str] | None
     our_actions: Sequence[str] | None
     their_actions: Sequence[str] | None
+    inferred: bool = False
+    """Whether this is a model of some code that was found by testing it, not by proof."""
+    noiseless: bool = False
+    """Whether the model says nothing of what happens after a move is flipped by noise."""
     _bias: Numbers
 
     @property
@@ -76,6 +81,22 @@ class Automaton(Frozen):
     def player(self, seed: Seed = None) -> AutomatonPlayer:
         """Return a fresh player that runs this automaton on the adversary's side."""
         return AutomatonPlayer(self.dynamics, seed)
+
+    def as_inferred(self, noiseless: bool) -> Self:
+        """Return the same automaton, labelled `inferred`."""
+        return self._with(inferred=True, noiseless=noiseless)
+
+    def check_noise(self, noise: float) -> None:
+        """Refuse noise if the model is not valid under it."""
+        if noise and self.noiseless:
+            raise ArgumentError(
+                "this model was inferred without noise and may be wrong with it; "
+                "use from_axelrod(player, noise=...)"
+            )
+
+    def replace(self, **changes: Any) -> Self:
+        changed = super().replace(**changes)
+        return changed.as_inferred(self.noiseless) if self.inferred else changed
 
     def for_game(self, game: Game) -> Self:
         """Return this automaton with its actions numbered as in ``game``.
@@ -107,7 +128,8 @@ class Automaton(Frozen):
 
     def __repr__(self) -> str:
         states = f"{self.n_states:,} state{'s' * (self.n_states != 1)}"
-        return f"{type(self).__name__}({states}, {self.n_ours} x {self.n_theirs} actions)"
+        actions = f"{self.n_ours} x {self.n_theirs} actions"
+        return f"{type(self).__name__}({states}, {actions}{', inferred' * self.inferred})"
 
     def _can_play_with(self, n_theirs: int) -> bool:
         return n_theirs == self.n_theirs

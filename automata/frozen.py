@@ -1,5 +1,6 @@
 """The base of models that are validated once and never change."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
@@ -11,6 +12,12 @@ class Frozen:
 
     def _set(self, **fields: Any) -> None:
         self.__dict__.update(fields)
+
+    def _with(self, **labels: Any) -> Self:
+        """Return the same model with labels that are no part of what it is."""
+        twin = copy.copy(self)
+        twin._set(**labels)
+        return twin
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a {type(self).__name__} is frozen; replace() makes a changed copy")

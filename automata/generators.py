@@ -1,10 +1,15 @@
 """Seeded random automata."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from automata.arguments import probability, random_generator, whole_number
-from automata.automaton import MAX_ACTIONS, MAX_STATES
+from automata.arguments import one_of, probability, random_generator, whole_number
+from automata.automaton import MAX_ACTIONS, MAX_STATES, Automaton
 from automata.errors import LimitError
+from automata.game import CONTRACT, Game
+from automata.locks import combination_lock
 from automata.psa import DFA, PSA, JointPSA
 from automata.pta import PTA, SparseRows
 from automata.types import FloatArray, IntArray, Seed
@@ -79,6 +84,29 @@ def random_pta(
         np.column_stack([(1 - stay) * _coins(rng, n_rows, width), np.full(n_rows, stay)]).ravel(),
     )
     return PTA(rows, _coins(rng, states, n_theirs))
+
+
+def random_lock(states: int, seed: Seed = None, *, game: Game = CONTRACT) -> PSA:
+    """Return a `combination_lock` with a uniformly random secret of ``states - 1`` actions."""
+    length = whole_number(states, "states", 2, MAX_STATES) - 1
+    return combination_lock(random_generator(seed).integers(game.n_ours, size=length), game)
+
+
+KINDS = ("dfa", "psa", "permutation", "joint-psa", "pta", "lock")
+
+
+def random_automaton(kind: str, states: int, game: Game, seed: Seed = None) -> Automaton:
+    """Return a random automaton of one of the `KINDS`, with the game's numbers of actions."""
+    if one_of(kind, "the kind", KINDS) == "lock":
+        return random_lock(states, seed, game=game)
+    generators: dict[str, Callable[..., Automaton]] = {
+        "dfa": random_dfa,
+        "psa": random_psa,
+        "permutation": partial(random_psa, permutation=True),
+        "joint-psa": random_joint_psa,
+        "pta": partial(random_pta, successors=None if states <= 100 else 4),
+    }
+    return generators[kind](states, seed, n_ours=game.n_ours, n_theirs=game.n_theirs)
 
 
 def _sizes(states: int, n_ours: int, n_theirs: int) -> tuple[int, int, int]:

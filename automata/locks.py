@@ -1,6 +1,6 @@
 """Combination locks: the automata that no learner can open quickly (section 5.1)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def combination_lock(secret: Iterable[int] | str, game: Game = CONTRACT) -> PSA:
     DFA(4 states, 2 x 2 actions)
     """
     game = as_game(game)
-    digits = list(secret) if isinstance(secret, Iterable) else secret
+    digits = list(secret) if isinstance(secret, str | Iterator) else secret
     actions = read_indices(digits, indexed("secret"), game.n_ours, "actions")
     if actions.ndim != 1:
         raise ModelError("secret must be a sequence of actions")

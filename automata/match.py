@@ -92,6 +92,9 @@ def play(
     game = as_game(game)
     rounds = whole_number(rounds, "rounds", 1, MAX_ROUNDS)
     noise = probability(noise, "noise")
+    for side in (player, adversary):
+        if isinstance(side, Automaton):
+            side.check_noise(noise)
     rng = random_generator(seed)
     them = _start(adversary, game, rng, "adversary")
     us = player if isinstance(player, Player) else _on_our_side(player, game, rng)

@@ -69,7 +69,8 @@ def _draw_action(thresholds: Array, n_theirs: int, state: int, draw: float) -> i
 
 
 @kernel_with(forceinline=True)
-def _draw_entry(offsets: Array, probabilities: Array, row: int, draw: float) -> int:
+def draw_entry(offsets: Array, probabilities: Array, row: int, draw: float) -> int:
+    """Return the entry of a sparse row that a uniform draw picks."""
     entry: int = offsets[row]
     while entry + 1 < offsets[row + 1] and draw >= probabilities[entry]:
         draw -= probabilities[entry]
@@ -109,7 +110,7 @@ def _play_rounds(
             our_move = int(ours[t])
         row = state * n_ours + our_move
         row = row * width + their_move if width > 1 else row
-        entry = _draw_entry(offsets, probabilities, row, move_draws[t]) if is_random else row
+        entry = draw_entry(offsets, probabilities, row, move_draws[t]) if is_random else row
         state = int(targets[unsigned(entry)])
     return state, node
 
@@ -146,7 +147,7 @@ class AutomatonPlayer:
         # Derived streams stay independent of a learner that was given the same seed.
         entropy = random_generator(seed).integers(2**63, size=2)
         self._action_source, self._move_source = map(np.random.default_rng, entropy)
-        self._dynamics = dynamics
+        self.dynamics = dynamics
         start = dynamics.start
         self.state = (
             start if isinstance(start, int) else int(self._move_source.choice(len(start), p=start))
@@ -157,25 +158,25 @@ class AutomatonPlayer:
 
     def act(self) -> int:
         draw = self._action_source.random()
-        return _draw_action(self._thresholds, self._dynamics.n_theirs, self.state, draw)
+        return _draw_action(self._thresholds, self.dynamics.n_theirs, self.state, draw)
 
     def observe(self, ours: int, theirs: int) -> None:
-        entry = self.state * self._dynamics.n_ours + ours
-        if self._dynamics.width > 1:
-            entry = entry * self._dynamics.width + theirs
+        entry = self.state * self.dynamics.n_ours + ours
+        if self.dynamics.width > 1:
+            entry = entry * self.dynamics.width + theirs
         if len(self._offsets):
             draw = self._move_source.random()
-            entry = _draw_entry(self._offsets, self._probabilities, entry, draw)
+            entry = draw_entry(self._offsets, self._probabilities, entry, draw)
         self.state = self._targets[entry]
 
     def respond(self, ours: IntArray) -> IntArray:
         """Play one round for each of our actions, and return the adversary's."""
         ours = np.asarray(ours)
-        if len(ours) and not 0 <= ours.min() <= ours.max() < self._dynamics.n_ours:
-            raise ArgumentError(f"our actions must be from 0 to {self._dynamics.n_ours - 1}")
-        theirs = np.empty(len(ours), action_type(self._dynamics.n_theirs))
+        if len(ours) and not 0 <= ours.min() <= ours.max() < self.dynamics.n_ours:
+            raise ArgumentError(f"our actions must be from 0 to {self.dynamics.n_ours - 1}")
+        theirs = np.empty(len(ours), action_type(self.dynamics.n_theirs))
         nobody = PolicyPlayer(np.zeros(0, np.int32), np.zeros(0, np.int32), 0)
-        self.play_against(nobody, ours.astype(action_type(self._dynamics.n_ours)), theirs)
+        self.play_against(nobody, ours.astype(action_type(self.dynamics.n_ours)), theirs)
         return theirs
 
     def play_against(self, player: PolicyPlayer, ours: IntArray, theirs: IntArray) -> None:
@@ -191,5 +192,5 @@ class AutomatonPlayer:
         )
         policy.flags.writeable = successors.flags.writeable = False
         self.state, player.node = sized(_play_rounds, 10 * rounds)(
-            *self._dynamics[:7], self.state, *draws, policy, successors, player.node, ours, theirs
+            *self.dynamics[:7], self.state, *draws, policy, successors, player.node, ours, theirs
         )

@@ -1,12 +1,12 @@
 """Automata whose next state is determined by the moves: PSA, DFA and JointPSA (section 5.1)."""
 
-import copy
 from collections.abc import Sized
 from functools import cached_property
 from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
+from automata.arguments import whole_number
 from automata.automaton import MAX_ACTIONS, Automaton, Names
 from automata.errors import ModelError
 from automata.game import Game
@@ -39,9 +39,7 @@ class TableAutomaton(Automaton):
 
     def with_fit(self, fit: Any) -> Self:
         """Return the same automaton with `fit` set."""
-        twin = copy.copy(self)
-        twin._set(fit=fit)
-        return twin
+        return self._with(fit=fit)
 
     @cached_property
     def dynamics(self) -> Dynamics:
@@ -106,6 +104,8 @@ class DFA(PSA):
         self._set_table(transitions, start, **names)
         if isinstance(named := names.get("their_actions"), Sized):
             n_theirs = len(named)
+        if n_theirs is not None:
+            n_theirs = whole_number(n_theirs, "n_theirs", 1, MAX_ACTIONS)
         outputs = read_indices(outputs, self._place("outputs"), n_theirs or MAX_ACTIONS, "actions")
         if outputs.ndim != 1:
             raise ModelError("outputs must give one action for each state")

@@ -189,7 +189,9 @@ class PTA(Automaton):
 
 
 def _checked_layout(rows: SparseRows, n_states: int) -> SparseRows:
-    offsets, targets, probabilities = map(np.asarray, rows)
+    offsets, targets, probabilities = (
+        rectangular(column, indexed(field)) for field, column in rows._asdict().items()
+    )
     if not (
         offsets.ndim == targets.ndim == 1
         and offsets.dtype.kind in "iu"

@@ -1,8 +1,7 @@
 """Turn the tables that users give into checked, read-only arrays."""
 
-import functools
+import math
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,34 +90,44 @@ def read_numbers(
     if isinstance(table, Numbers):
         table = table.fullest()
     array = rectangular(table, place)
-    too_wide = array.dtype.kind in "iu" and max(-int(array.min()), int(array.max())) > 2**53
-    if array.dtype.kind in "biuf" and not too_wide:
-        floats = array.astype(np.float64, order="C", copy=copy).view()
-        if not np.isfinite(floats).all():
-            index = first_where(~np.isfinite(floats))
-            raise ModelError(f"{place(index)} is {floats[index]}, not a finite number")
-        return Numbers(read_only(floats))
-    fractions = _read_fractions(array, place)
-    floats = read_only(fractions.astype(np.float64, order="C"))
-    recoverable = (recover(floats) == fractions).all()
-    return Numbers(floats, None if recoverable else read_only(fractions))
-
-
-def _read_fractions(array: Array, place: Place) -> Array:
-    @functools.lru_cache(maxsize=4096, typed=True)
-    def read(entry: Any) -> Fraction:
-        fraction = as_fraction(entry)
-        float(fraction)  # raises if it overflows
-        return fraction
-
-    fractions = np.empty(array.size, dtype=object)
-    for position, entry in enumerate(array.ravel().tolist()):
+    is_plain = array.dtype.kind in "biuf"
+    if is_plain:
+        low, high = float(array.min()), float(array.max())
+        if not math.isfinite(low + high) and not np.isfinite(array).all():
+            index = first_where(~np.isfinite(array))
+            raise ModelError(f"{place(index)} is {array[index]}, not a finite number")
+        # Integers past 2^53 have more digits than a float keeps.
+        is_plain = max(-low, high) < 2**53 or (array is table and array.dtype.kind == "f")
+    if is_plain:
+        return Numbers(read_only(array.astype(np.float64, order="C", copy=copy).view()))
+    if array is not table:
+        array = np.asarray(table, dtype=object)
+    entries, codes = palette_of(array)
+    fractions = np.empty(len(entries), dtype=object)
+    for code, entry in enumerate(entries):
         try:
-            fractions[position] = read(entry)
+            fractions[code] = as_fraction(entry)
+            float(fractions[code])  # raises if it overflows
         except (TypeError, ValueError, OverflowError):
-            index = tuple(map(int, np.unravel_index(position, array.shape)))
-            raise ModelError(f"{place(index)} is {entry!r:.40}, not a finite number") from None
-    return fractions.reshape(array.shape)
+            where = place(first_where(codes == code))
+            raise ModelError(f"{where} is {entry!r:.40}, not a finite number") from None
+    floats = fractions.astype(np.float64)
+    recoverable = (recover(floats) == fractions).all()
+    return Numbers(read_only(floats[codes]), None if recoverable else read_only(fractions[codes]))
+
+
+def palette_of(array: Array) -> tuple[list[Any], IntArray]:
+    """Return the distinct entries, objects by identity, and each entry's place among them.
+
+    Large exact tables repeat a few Fractions, which are slow to convert and compare.
+    """
+    flat = array.ravel()
+    keys = np.fromiter(map(id, flat), np.intp, len(flat)) if flat.dtype == object else flat
+    distinct = np.unique(keys)
+    codes = np.searchsorted(distinct, keys)
+    examples = np.empty(len(distinct), np.intp)
+    examples[codes] = np.arange(len(flat))
+    return flat[examples].tolist(), codes.reshape(array.shape)
 
 
 def read_probabilities(table: Table, place: Place) -> Numbers:

@@ -6,6 +6,8 @@ The public names are listed once, in ``__init__.pyi``. Each loads when it is fir
 import ast as _ast
 import importlib as _importlib
 
+from automata import display as _display
+
 _stub = _ast.parse(__loader__.get_data(__file__ + "i"))
 _homes = {
     alias.name: statement.module
@@ -25,3 +27,6 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+_display.renderer = lambda thing: _importlib.import_module("outplay.pictures.automaton").svg(thing)

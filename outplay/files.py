@@ -20,6 +20,8 @@ FORMATS = {
     ".tsv": "automata.files.csv_format",
     ".sdimacs": "hardness.dimacs",
     ".qdimacs": "hardness.dimacs",
+    ".dimacs": "hardness.dimacs",
+    ".cnf": "hardness.dimacs",
 }
 
 

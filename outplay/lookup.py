@@ -8,7 +8,7 @@ from typing import Any
 
 from automata.catalogue import STRATEGIES, strategy
 from automata.errors import ArgumentError, FileError, ModelError
-from automata.game import GAMES, Game
+from automata.game import GAMES, PRISONERS_DILEMMA, Game
 from outplay.files import load
 
 AXELROD_PREFIX = "axelrod:"
@@ -39,8 +39,22 @@ def find_game(text: str, folder: Path = Path()) -> Game:
     raise _unknown("game", text, GAMES)
 
 
-def find_adversary(text: str, folder: Path = Path()) -> Any:
-    """Return the built-in strategy that is named, or whatever the file under ``folder`` holds."""
+def find_adversary(
+    text: str,
+    folder: Path = Path(),
+    *,
+    game: Game = PRISONERS_DILEMMA,
+    noise: float = 0.0,
+    rounds: int | None = None,
+) -> Any:
+    """Return the strategy that is named, or whatever the file under ``folder`` holds.
+
+    An Axelrod strategy may depend on the game, the noise and the length of the match.
+    """
+    if text.lower().startswith(AXELROD_PREFIX):
+        from outplay.axelrod_bridge.names import find_axelrod
+
+        return find_axelrod(text[len(AXELROD_PREFIX) :], game, noise, rounds)
     if _plain(text) in STRATEGIES:
         return strategy(_plain(text))
     if Path(text).suffix:

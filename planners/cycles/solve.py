@@ -10,6 +10,7 @@ from automata.arguments import one_of, whole_number
 from automata.automaton import as_automaton
 from automata.convert import simplest
 from automata.digraph import Digraph, breadth_first
+from automata.display import Pictured
 from automata.errors import ArgumentError, ModelError
 from automata.game import Game, as_game
 from automata.players import PolicyPlayer
@@ -67,7 +68,7 @@ def max_mean_cycle(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CyclePlan(MeanCycle):
+class CyclePlan(MeanCycle, Pictured):
     """The best long-run play against an automaton."""
 
     automaton: TableAutomaton
