@@ -36,6 +36,9 @@ class Planted(NamedTuple):
     value: Fraction
     strategy: Strategy
 
+    def __repr__(self) -> str:
+        return f"Planted({self.protocol!r}, value={self.value})"
+
 
 def planted_pair(
     family: str, bits: int, no_value: Number | str = "1/2", seed: Seed = None

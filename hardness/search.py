@@ -154,22 +154,24 @@ class Search:
 
     def _parts(self, checks: Part) -> list[Part]:
         """Split checks into groups that share no bit, the smallest first."""
-        supports = self._supports(checks)
-        groups: list[int] = []
-        for support in supports:
-            if groups and support & groups[-1] == support:
+        groups: list[tuple[int, list[int]]] = []
+        seen = latest = 0  # the positions of all the groups, and of the last one
+        for check, support in zip(checks, self._supports(checks), strict=True):
+            if support & latest == support:
+                groups[-1][1].append(check)
                 continue
-            apart = []
-            for group in groups:
-                if group & support:
-                    support |= group
-                else:
-                    apart.append(group)
-            groups = [*apart, support]
+            shared, joined, at = support & seen, [check], len(groups)
+            latest, seen = support, seen | support
+            while shared:
+                at -= 1
+                if groups[at][0] & shared:
+                    positions, others = groups.pop(at)
+                    others += joined
+                    shared, latest, joined = shared & ~positions, latest | positions, others
+            groups.append((latest, joined))
         if len(groups) == 1:
             return [checks]
-        pairs = list(zip(checks, supports, strict=True))
-        return sorted((tuple([c for c, s in pairs if s & group]) for group in groups), key=len)
+        return sorted((tuple(sorted(group)) for _, group in groups), key=len)
 
     def _remember(self, checks: Part, outcome: Outcome) -> None:
         self._known_bytes += 300 + len(checks) * self._bytes_per_check
