@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from automata.display import Pictured
 from automata.game import Game
 from automata.types import IntArray, Number, Player
 
@@ -12,7 +13,7 @@ MAX_PLANNED_ROUNDS = 10**12
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Plan:
+class Plan(Pictured):
     """A reply to an adversary. Payoffs are expectations per round unless the name says total."""
 
     lower: Number
