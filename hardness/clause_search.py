@@ -1,6 +1,5 @@
 """The search for a verifier in CNF: unit propagation, pure literals, and CP-SAT where it pays."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -83,13 +82,14 @@ class ClauseSearch(Search):
         block = 3 * self._first_block(checks)[2]
         if block.bit_count() == 2:
             return block.bit_length() - 1
-        weights: Counter[int] = Counter()
-        for clause in checks:
-            if literals := clause & block:
-                weight = 1 << max(20 - 2 * clause.bit_count(), 0)
-                for index in members(literals):
-                    weights[index] += weight
-        return max(weights, key=lambda index: (weights[index] + weights[index ^ 1], weights[index]))
+        touched = [clause for clause in checks if clause & block]
+        shortest = min(map(int.bit_count, touched))
+        votes: dict[int, int] = {}
+        for clause in touched:
+            if (excess := clause.bit_count() - shortest) < 2:
+                for index in members(clause & block):
+                    votes[index] = votes.get(index, 0) + (1 if excess else 4)
+        return max(votes, key=lambda index: (votes[index] + votes.get(index ^ 1, 0), votes[index]))
 
     def _branch(self, task: Task) -> Steps:
         coins, merlins, block = self._first_block(task.checks)

@@ -58,8 +58,8 @@ def reduce(
         typer.Option("--verify", help="Solve the PTA with the general planner, and compare."),
     ] = False,
     time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="How long --verify may plan.")
-    ] = 60,
+        float | None, typer.Option(metavar="SECONDS", help="Stop --verify after this long.")
+    ] = None,
     value: Annotated[
         bool, typer.Option("--value", help="Find the protocol's value, however large it is.")
     ] = False,
@@ -218,7 +218,9 @@ def _describe(reduction: "Reduction", value: Fraction | None) -> list[str]:
     ]
 
 
-def _verify(reduction: "Reduction", value: Fraction, seconds: float) -> tuple[dict[str, Any], str]:
+def _verify(
+    reduction: "Reduction", value: Fraction, seconds: float | None
+) -> tuple[dict[str, Any], str]:
     """Return the planner's findings as fields, and in words."""
     from planners.horizon.plan import plan_horizon
 
@@ -237,7 +239,8 @@ def _verify(reduction: "Reduction", value: Fraction, seconds: float) -> tuple[di
         verdict = "confirms the optimal payoff exactly"
     else:
         bounds = f"{float(plan.lower):.9g} to {float(plan.upper):.9g}"
-        is_open = plan.lower <= optimum <= plan.upper
+        rounding = 1e-9 * reduction.game.payoff_range  # a planner that is cut short gives floats
+        is_open = not plan.converged and plan.lower - rounding <= optimum <= plan.upper + rounding
         verdict = f"stopped at {bounds}; raise --time-limit" if is_open else f"DISAGREES: {bounds}"
     return {"verified": verified, "lower": float(plan.lower), "upper": float(plan.upper)}, verdict
 

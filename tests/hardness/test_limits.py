@@ -48,7 +48,9 @@ def test_waiting_longer_always_earns_more(wait):
 def test_the_best_wait_grows_with_the_horizon():
     pta, waits = outplay.no_optimal_strategy(), []
     for rounds in (4, 12, 40):
-        plan = outplay.plan_horizon(pta, outplay.PENNY_MATCHING, rounds, exact=True)
+        plan = outplay.plan_horizon(
+            pta, outplay.PENNY_MATCHING, rounds, exact=True, time_limit=None
+        )
         totals = [
             Fraction(rounds, 2) + Fraction(rounds - wait - 1, 2) * (1 - Fraction(1, 2**wait))
             for wait in range(rounds)

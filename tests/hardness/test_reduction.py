@@ -34,7 +34,8 @@ def random_game(rng):
 
 
 def exact_plan(reduction):
-    plan = outplay.plan_horizon(reduction.pta, reduction.game, reduction.rounds, exact=True)
+    pta, game, rounds = reduction.pta, reduction.game, reduction.rounds
+    plan = outplay.plan_horizon(pta, game, rounds, exact=True, time_limit=None)
     assert plan.lower == plan.upper
     return plan
 

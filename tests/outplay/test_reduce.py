@@ -44,6 +44,12 @@ def test_a_wrong_formula_would_not_be_confirmed(cli, guess, monkeypatch):
     assert "DISAGREES" in out
 
 
+def test_a_planner_that_is_cut_short_confirms_nothing(cli):
+    status, out, _ = cli("reduce", "planted:clauses", "--bits", 20, "--verify", "--time-limit", 0)
+    assert status == 1
+    assert out.count("raise --time-limit") == 2
+
+
 def test_a_large_protocol_is_solved_only_on_request(cli, tmp_path):
     path = tmp_path / "long.cnf"
     path.write_text(f"p cnf 50 1\n{' '.join(map(str, range(1, 51)))} 0")
@@ -59,7 +65,12 @@ def test_a_planted_pair_has_its_answers_beside_it(cli, tmp_path, suffix):
         answer = json.loads((tmp_path / f"pair.v1-{name}.answer.json").read_text())
         assert answer.items() <= printed[name].items()
         assert (answer["value"], printed[name]["verified"]) == (value, True)
-        assert outplay.load(tmp_path / f"pair.v1-{name}{suffix}").n_states == answer["states"]
+        saved = tmp_path / f"pair.v1-{name}{suffix}"
+        solved = cli("solve", saved, "--rounds", answer["rounds"], "--json").json
+        assert (
+            solved["total_lower"] - 1e-9 <= answer["optimal_total"] <= solved["total_upper"] + 1e-9
+        )
+        assert solved["total_lower"] == pytest.approx(answer["optimal_total"], rel=0.01)
 
 
 @pytest.mark.parametrize(
