@@ -3,8 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from automata.errors import ModelError
+from automata.errors import LimitError, ModelError
 
+MAX_TERMS = 10**4
 _OR = re.compile(r"\|\|?|\N{LOGICAL OR}|\bor\b", re.IGNORECASE)
 _AND = re.compile(r"&&?|\N{LOGICAL AND}|\band\b", re.IGNORECASE)
 _LITERAL = re.compile(r"([~!\N{NOT SIGN}]|not\b)?\s*([uv])_?([0-9]{1,9})", re.IGNORECASE)
@@ -29,7 +30,10 @@ class Formula:
     """
 
     def __init__(self, text: str, length: int) -> None:
-        self._terms = [_read_term(term.strip(), length) for term in _OR.split(text)]
+        terms = _OR.split(text, MAX_TERMS)
+        if len(terms) > MAX_TERMS:
+            raise LimitError(f"the formula has more than the limit of {MAX_TERMS:,} terms")
+        self._terms = [_read_term(term.strip(), length) for term in terms]
         self.term_size = max(map(len, self._terms))
         literals = [literal for term in self._terms for literal in term]
         self.our_depth, self.their_depth = (

@@ -181,7 +181,8 @@ class RecentHistory(HistoryAdversary):
     - a truth table of ``4**length`` moves, indexed by the binary number ``v_l .. v_1 u_l .. u_1``.
 
     ``start`` gives ``(ours, theirs)`` for the rounds before the match, the latest first; the rest
-    are zeros. A Python function is compiled and saved as its truth table, up to length 10.
+    are zeros. A Python function is compiled and saved as its truth table, whose length may be
+    at most 10.
 
     >>> RecentHistory(lambda u, v: u[0] and not v[0], 1) == RecentHistory([0, 1, 0, 0], 1)
     True
@@ -221,6 +222,16 @@ class RecentHistory(HistoryAdversary):
         given: dict[str, Any] = {"function": function, "length": self.length, "start": self.start}
         return type(self)(**given | changes)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, RecentHistory):
+            return NotImplemented
+        if self.length == other.length > MAX_TABULATED_LENGTH and self.term_size is None:
+            return self._rule is other._rule and self.start == other.start
+        alike = self.length == other.length and self.term_size == other.term_size
+        return alike and super().__eq__(other)
+
+    __hash__ = HistoryAdversary.__hash__
+
     def __repr__(self) -> str:
         text = str(self._rule) if isinstance(self._rule, Formula) else ""
         return f"RecentHistory({f'{text!r}, ' if 0 < len(text) < 60 else ''}length={self.length})"
@@ -232,7 +243,7 @@ class RecentHistory(HistoryAdversary):
         if self.length > MAX_TABULATED_LENGTH:
             raise LimitError(
                 f"a Python function of {self.length:,} rounds is above the limit of "
-                f"{MAX_TABULATED_LENGTH} for solving, saving and comparing; it can still be "
+                f"{MAX_TABULATED_LENGTH} for solving and saving; it can still be "
                 "played and learned, or written as a DNF"
             )
         histories = [self._moves(bits) for bits in range(1 << self.length)]
@@ -273,6 +284,7 @@ class RecentHistory(HistoryAdversary):
 
 
 def _read_truth_table(table: Table, length: int) -> IntArray:
+    whole_number(length, "the length of a truth table", 1, MAX_TABULATED_LENGTH)
     moves = read_indices(table, indexed("function"), 2, "moves")
     if moves.shape != (4**length,):
         raise ModelError(

@@ -14,15 +14,15 @@ It then holds a copy of the space shrunk by 6/7 towards the furthest corner, and
 """
 _ROUNDING = 1e-14
 """Bounds the error of a corner's height in floats, for each unit of the example's norm."""
-_PATIENCE = 32
-"""Examples in a row that no hypothesis explains, before the space is given up as misled."""
+_STRAIN, _BREAKING_STRAIN = 16, 128
+"""An example that no hypothesis explains adds this strain, and any other example takes 1 off."""
 
 
 class _Vote(NamedTuple):
     example: Vector
     label: int
     sides: list[list[Cone]] | None
-    """The hypotheses that say 0 and those that say 1, unless the vote was won without a count."""
+    """The hypotheses that say 0 and those that say 1, unless the vote was lopsided."""
 
 
 class VersionSpace:
@@ -37,7 +37,7 @@ class VersionSpace:
 
     def __init__(self, orthants: Iterable[Vector]) -> None:
         self._everything = [Cone.orthant(signs) for signs in orthants]
-        self._contradictions = 0
+        self._strain = 0
         self._keep(self._everything)
 
     def predict(self, example: Vector) -> int:
@@ -62,9 +62,13 @@ class VersionSpace:
         return bool(sides[label])
 
     def learn_or_restart(self, example: Vector, label: int) -> None:
-        """Like `learn`, but take a contradiction for noise, and a run of them for a fresh start."""
-        self._contradictions = 0 if self.learn(example, label) else self._contradictions + 1
-        if self._contradictions == _PATIENCE:
+        """Like `learn`, but take a contradiction for noise, and start afresh if they are many."""
+        if self.learn(example, label):
+            self._strain -= self._strain > 0
+            return
+        self._strain += _STRAIN
+        if self._strain >= _BREAKING_STRAIN:
+            self._strain = 0
             self._keep(self._everything)
 
     def _keep(self, cones: list[Cone]) -> None:
@@ -92,7 +96,7 @@ class VersionSpace:
         if zeros and ones:
             label = sum(cone.volume for cone in ones) >= sum(cone.volume for cone in zeros)
             return _Vote(example, int(label), sides)
-        return _Vote(example, int(bool(ones)), sides)
+        return _Vote(example, int(bool(ones)), None)
 
     def _split(self, example: Vector) -> list[list[Cone]]:
         halves = zip(*(cone.split(example) for cone in self._cones), strict=True)
