@@ -9,6 +9,11 @@ from dataclasses import dataclass, field
 
 from automata.errors import ModelError
 
+UNREPEATABLE = "it answers the same moves in different ways"
+MAX_STATES = 500
+MAX_EXPERIMENT_ROUNDS = 200_000
+"""Rounds spent on telling states apart. A machine that counts without end runs out of these."""
+
 
 @dataclass
 class Machine:
@@ -43,12 +48,12 @@ class MachineLearner:
     ``ask`` answers as `Machine.answer` does. ``routes[state]`` is a word that leads to the state.
     """
 
-    def __init__(self, ask: Callable[[bytes], bytes], n_inputs: int, max_states: int) -> None:
+    def __init__(self, ask: Callable[[bytes], bytes], n_inputs: int) -> None:
         self.machine = Machine()
         self.routes: list[bytes] = []
         self._ask = ask
         self._n_inputs = n_inputs
-        self._max_states = max_states
+        self._experiment_rounds = 0
         self._root = _Node(experiment=b"")
         self._leaves: list[_Node] = []
         self._unsorted: list[tuple[_Node, int, int]] = []
@@ -81,7 +86,7 @@ class MachineLearner:
         self._unsorted += [(node, *transition) for transition in node.incoming]
         self._sort_transitions()
         if len(self.routes) == n_states:
-            raise ModelError("it answers the same moves in different ways")
+            raise ModelError(UNREPEATABLE)
 
     def _sort_transitions(self) -> None:
         while self._unsorted:
@@ -99,12 +104,17 @@ class MachineLearner:
         return node
 
     def _outcome(self, word: bytes, experiment: bytes) -> bytes:
+        self._experiment_rounds += len(word) + len(experiment)
+        if self._experiment_rounds > MAX_EXPERIMENT_ROUNDS:
+            raise ModelError(
+                f"new states kept appearing ({len(self.routes)} when the search ended)"
+            )
         return self._ask(word + experiment)[len(word) :]
 
     def _new_state(self, route: bytes) -> _Node:
         state = len(self.routes)
-        if state == self._max_states:
-            raise ModelError(f"it needs more than {self._max_states} states")
+        if state == MAX_STATES:
+            raise ModelError(f"it needs more than {MAX_STATES} states")
         self.routes.append(route)
         self.machine.outputs.append(self._ask(route)[-1])
         self.machine.transitions.append([0] * self._n_inputs)

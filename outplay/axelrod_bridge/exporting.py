@@ -46,7 +46,7 @@ class _Entrant:
 
 def _entrant(source: Any) -> _Entrant:
     if isinstance(source, AutomatonPlayer):
-        raise ArgumentError("give to_axelrod the automaton itself, so that it can start afresh")
+        return _Entrant(functools.partial(AutomatonPlayer, source.dynamics), is_adversary=True)
     if callable(source):
         return _Entrant(source)
     if not isinstance(source, Player | Adversary):

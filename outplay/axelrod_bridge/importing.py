@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from automata.arguments import probability, whole_number
 from automata.automaton import Automaton
 from automata.errors import ArgumentError, ModelError
@@ -92,18 +94,23 @@ def _model(strategy: Any, setting: Setting, length_is_given: bool) -> Automaton:
         for classifier, obstacle in _OBSTACLES.items():
             if axelrod_library().Classifiers[classifier](fresh):
                 raise ModelError(obstacle)
-        return _plainest(infer(fresh, setting, length_is_given))
+        model = infer(fresh, setting, length_is_given)
     except ModelError as error:
-        kind = "under noise" if setting.noise else "as an automaton"
+        where = " under noise" if setting.noise else ""
         raise ModelError(
-            f"{strategy.name} has no model {kind}: {error}. It can still be played and learnt"
+            f"no small model of {strategy.name}{where}: {error}. You can still play against it"
         ) from None
+    return _plainest(model).as_inferred(noiseless=not setting.noise)
 
 
 def _plainest(model: Automaton) -> Automaton:
-    """Drop the strategy's own move from the table if it never matters, even when flipped."""
+    """Merge equal states, and drop the strategy's own move if it never matters, even flipped."""
     from automata.convert import simplest
+    from automata.minimise import minimise
 
-    if isinstance(model, JointPSA) and (model.transitions != model.transitions[:, :, :1]).any():
-        return model
-    return simplest(model)
+    smallest = minimise(model)
+    if smallest.n_states < model.n_states:  # a merged state has no one name
+        smallest = smallest.replace(state_names=None)
+    if isinstance(smallest, JointPSA) and np.ptp(smallest.transitions, axis=2).any():
+        return smallest
+    return simplest(smallest)

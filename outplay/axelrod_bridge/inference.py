@@ -10,13 +10,11 @@ import numpy as np
 
 from automata.errors import ModelError
 from automata.psa import DFA, JointPSA, TableAutomaton
-from outplay.axelrod_bridge.discrimination import Machine, MachineLearner
+from outplay.axelrod_bridge.discrimination import UNREPEATABLE, Machine, MachineLearner
 from outplay.axelrod_bridge.library import ACTIONS, action_orders
 from outplay.axelrod_bridge.live import LivePlayer, Setting
 from outplay.axelrod_bridge.trials import LONGEST_TRIAL, Trials, repeated
 
-MAX_STATES = 500
-MAX_ROUNDS_PLAYED = 600_000
 MAX_KNOWN_LENGTH = 10_000
 """The longest match for which a strategy that reads the length is modelled."""
 
@@ -54,13 +52,9 @@ class _BlackBox:
         self.game = setting.game
         self._player = LivePlayer(strategy, setting, seed=0)
         self._answers: dict[bytes, bytes] = {}
-        self._rounds_played = 0
 
     def __call__(self, word: bytes) -> bytes:
         if word not in self._answers:
-            self._rounds_played += len(word) + 1
-            if self._rounds_played > MAX_ROUNDS_PLAYED:
-                raise ModelError(f"no model had settled after {MAX_ROUNDS_PLAYED:,} rounds")
             self._answers[word] = self._play(word)
         return self._answers[word]
 
@@ -76,8 +70,10 @@ class _BlackBox:
 
 def _learn(ask: _BlackBox, trials: Trials) -> Machine:
     """Refine a machine until it passes every trial so far, and then new ones aimed at it."""
-    learner = MachineLearner(ask, trials.n_inputs, MAX_STATES)
+    learner = MachineLearner(ask, trials.n_inputs)
     words = list(trials.general())
+    if any(ask(word)[:-1] != ask(word[:-1]) for word in words[:500:10]):
+        raise ModelError(UNREPEATABLE)
     while True:
         while sum(map(learner.fit, words)):
             pass

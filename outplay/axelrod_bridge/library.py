@@ -25,7 +25,7 @@ def axelrod_library() -> Any:
 def is_axelrod_player(thing: object) -> bool:
     """Say whether ``thing`` is an Axelrod player or its class, without importing the library."""
     kind = thing if isinstance(thing, type) else type(thing)
-    return "axelrod" in sys.modules and issubclass(kind, sys.modules["axelrod"].Player)
+    return issubclass(kind, getattr(sys.modules.get("axelrod"), "Player", ()))
 
 
 def action_orders(game: Game) -> tuple[list[int], list[int]]:
