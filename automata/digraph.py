@@ -1,6 +1,6 @@
 """Directed graphs as flat arrays, and breadth-first search over them."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,14 @@ class Digraph(NamedTuple):
     def n_nodes(self) -> int:
         """The number of nodes."""
         return len(self.targets) // self.degree if self.degree else len(self.offsets) - 1
+
+    @property
+    def layout(self) -> tuple[int | None, IntArray]:
+        """``degree`` and ``offsets`` as kernels take them.
+
+        Degree 2 is None: a type of its own, for which Numba compiles unrolled loops.
+        """
+        return None if self.degree == 2 else self.degree, self.offsets
 
     def first_edges(self, nodes: IntArray | None = None) -> IntArray:
         """Return the first edge of some nodes; or of all, and last the number of edges."""
@@ -66,8 +74,10 @@ def _nodes(numbers: Array) -> IntArray:
 
 
 @kernel_with(forceinline=True)
-def edges_from(node: int, degree: int, offsets: Array) -> tuple[int, int]:
+def edges_from(node: int, degree: int | None, offsets: Array) -> tuple[int, int]:
     """Return a node's first edge and the one after its last."""
+    if degree is None:
+        return node * 2, node * 2 + 2
     if degree:
         return node * degree, node * degree + degree
     return offsets[node], offsets[node + 1]
@@ -96,8 +106,8 @@ class Search(NamedTuple):
     def edges_to(self, node: int) -> IntArray:
         """Return the old edges of a shortest path from the search's one root to a new node."""
         path = np.empty(node, np.uint32)
-        trace = sized(_trace, node)
-        return path[trace(*self.old_graph[1:], self.entries, self.places, node, path) :]
+        trace = sized(_trace, 10 * node)
+        return path[trace(*self.old_graph.layout, self.entries, self.places, node, path) :]
 
 
 def breadth_first(graph: Digraph, roots: IntArray | int) -> Search:
@@ -109,7 +119,9 @@ def breadth_first(graph: Digraph, roots: IntArray | int) -> Search:
     nodes[: len(roots)] = roots
     places[roots] = np.arange(1, len(roots) + 1)
     search = sized(_search, 10 * len(targets))
-    n_nodes, n_edges = search(*graph, len(roots), nodes, entries, places, targets, offsets)
+    n_nodes, n_edges = search(
+        graph.targets, *graph.layout, len(roots), nodes, entries, places, targets, offsets
+    )
     offsets[n_nodes] = n_edges
     offsets = offsets[: 0 if graph.degree else n_nodes + 1]
     found = Digraph(_nodes(targets[:n_edges]), graph.degree, _nodes(offsets))
@@ -119,7 +131,7 @@ def breadth_first(graph: Digraph, roots: IntArray | int) -> Search:
 @kernel
 def _search(
     targets: Array,
-    degree: int,
+    degree: int | None,
     offsets: Array,
     found: int,
     nodes: Array,
@@ -131,12 +143,13 @@ def _search(
     """``nodes[:found]`` is the queue. The slot after it is always written, and kept if fresh."""
     head = n_edges = 0
     while head < found:
-        if head + 16 < found and degree:
-            prefetch(targets, nodes[unsigned(head + 16)] * degree)
-            soon = nodes[unsigned(head + 8)] * degree
-            prefetch(places, targets[unsigned(soon)])
-            prefetch(places, targets[unsigned(soon + degree - 1)])
-        if not degree:
+        if head + 16 < found:
+            prefetch(targets, edges_from(int(nodes[unsigned(head + 16)]), degree, offsets)[0])
+            soon, stop = edges_from(int(nodes[unsigned(head + 8)]), degree, offsets)
+            if soon < stop:
+                prefetch(places, targets[unsigned(soon)])
+                prefetch(places, targets[unsigned(stop - 1)])
+        if len(offsets):
             new_offsets[head] = n_edges
         edge, stop = edges_from(int(nodes[unsigned(head)]), degree, offsets)
         while edge < stop:
@@ -155,21 +168,22 @@ def _search(
 
 @kernel
 def _trace(
-    degree: int, offsets: Array, entries: Array, places: Array, node: int, path: Array
+    degree: int | None, offsets: Array, entries: Array, places: Array, node: int, path: Array
 ) -> int:
     """Write the path backwards from the end of ``path``, and return where it begins."""
     first = len(path)
     while node:
         first -= 1
-        path[first] = entries[node]
-        node = places[source_of(entries[node], degree, offsets)] - 1
+        edge: Any = np.int64(entries[node])
+        path[first] = edge
+        node = places[source_of(edge, degree, offsets)] - 1
     return first
 
 
 @kernel_with(forceinline=True)
-def source_of(edge: int, degree: int, offsets: Array) -> int:
+def source_of(edge: int, degree: int | None, offsets: Array) -> int:
     """Return the node that an edge leaves."""
-    if degree == 2:  # a shift is far quicker than a division
+    if degree is None:
         return edge >> 1
     if degree:
         return edge // degree

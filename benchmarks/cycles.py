@@ -6,6 +6,7 @@ validation included. LEMON gets only the reachable states, and its graph buildin
 
 import argparse
 import ctypes
+import multiprocessing
 import os
 import resource
 import statistics
@@ -32,46 +33,52 @@ def best_time(work, repeats=3):
 
 def build_lemon(folder):
     source, library = Path(__file__).with_name("lemon_howard.cpp"), Path(folder) / "lemon.so"
-    subprocess.run(
-        ["g++", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library], check=True
-    )
-    function = ctypes.CDLL(library).least_cycle_mean
-    function.restype = ctypes.c_double
-    return function
+    flags = ["-O3", "-march=native", "-shared", "-fPIC"]
+    subprocess.run(["g++", *flags, source, "-o", library], check=True)
+    return library
 
 
-def time_lemon(lemon, transitions, rewards, states):
+def run_lemon(library, targets, costs):
     """Return its best time of up to three runs within a second, and its value."""
-    states = np.sort(states)
-    targets = np.searchsorted(states, transitions[states]).astype(np.int32)
-    costs = -np.rint(rewards[states] / UNIT).astype(np.int64)
+    least_cycle_mean = ctypes.CDLL(library).least_cycle_mean
+    least_cycle_mean.restype = ctypes.c_double
     seconds, times = ctypes.c_double(), []
     while len(times) < 3 and sum(times) < 1:
-        mean = lemon(*targets.shape, targets.ctypes, costs.ctypes, ctypes.byref(seconds))
+        mean = least_cycle_mean(*targets.shape, targets.ctypes, costs.ctypes, ctypes.byref(seconds))
         times.append(seconds.value)
     return min(times), -mean * UNIT
 
 
+def time_both(library, transitions, rewards, patience):
+    """Return our time, LEMON's, and whether LEMON finished."""
+    ours, best = best_time(lambda: outplay.max_mean_cycle(transitions, rewards))
+    states = np.sort(best.certificate.states)
+    targets = np.searchsorted(states, transitions[states]).astype(np.int32)
+    costs = -np.rint(rewards[states] / UNIT).astype(np.int64)
+    with multiprocessing.Pool(1) as pool:
+        try:
+            # The extra second is for building the graph.
+            theirs, value = pool.apply_async(run_lemon, (library, targets, costs)).get(patience + 1)
+        except multiprocessing.TimeoutError:
+            assert best.certificate.check()
+            return ours, patience, False
+    assert abs(value - best.value) < 1e-9
+    return ours, theirs, True
+
+
 def beside_lemon(options):
+    outplay.max_mean_cycle(*instance("localring", 30_000, seed=0))  # loads the kernels
+    seeds, means = range(options.seed, options.seed + options.seeds), []
     with tempfile.TemporaryDirectory() as folder:
-        lemon = build_lemon(folder)
-    outplay.max_mean_cycle(*instance("planted", 30_000, seed=0))  # loads every kernel
-    means = []
-    for family in options.families:
-        pairs = []
-        for seed in range(options.seed, options.seed + options.seeds):
-            tables = instance(family, int(options.states), seed)
-            ours, best = best_time(lambda tables=tables: outplay.max_mean_cycle(*tables))
-            theirs, value = time_lemon(lemon, *tables, best.certificate.states)
-            assert abs(value - best.value) < 1e-9, (family, seed, value, best.value)
-            pairs.append((ours, theirs))
-        ours, theirs = map(statistics.geometric_mean, zip(*pairs, strict=True))
-        means.append(theirs / ours)
-        ratios = ", ".join(f"{b / a:.1f}" for a, b in pairs)
-        print(
-            f"{family:12} {ours * 1e3:8.1f} ms  LEMON {theirs * 1e3:9.1f} ms  {means[-1]:6.1f}x  ({ratios})",
-            flush=True,
-        )
+        library = build_lemon(folder)
+        for family in options.families:
+            tables = (instance(family, int(options.states), seed) for seed in seeds)
+            runs = [time_both(library, *pair, options.patience) for pair in tables]
+            ours, theirs = (statistics.geometric_mean(run[i] for run in runs) for i in (0, 1))
+            means.append(theirs / ours)
+            each = ", ".join(f"{'' if finished else '>'}{b / a:.1f}" for a, b, finished in runs)
+            times = f"{ours * 1e3:8.1f} ms  LEMON {theirs * 1e3:9.1f} ms"
+            print(f"{family:12} {times}  {means[-1]:6.1f}x  ({each})", flush=True)
     print(f"geometric mean {statistics.geometric_mean(means):.1f}x (target 20x at 1e5 states)")
     print(f"worst family {min(means):.1f}x (target 2x)")
 
@@ -110,5 +117,6 @@ if __name__ == "__main__":
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=FAMILIES)
     parser.add_argument("--seed", type=int, default=1000, help="the first seed")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--patience", type=float, default=60, help="seconds that LEMON may take")
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

@@ -4,6 +4,7 @@ With integers every improvement is a strict one, so the methods need no toleranc
 """
 
 import math
+import sys
 from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
@@ -13,7 +14,7 @@ import numpy as np
 from automata.digraph import Digraph, Search, edges_from
 from automata.errors import ModelError
 from automata.game import LARGEST_PAYOFF
-from automata.jit import kernel, sized, unsigned
+from automata.jit import kernel, prefetch, sized, unsigned
 from automata.types import Array, FloatArray, IntArray, Number
 from planners.cycles.howard import HEADROOM, IntegerCycle
 
@@ -43,7 +44,7 @@ def solve_floats(search: Search, rewards: FloatArray, method: Method) -> Solutio
         value = float(on_cycle.sum()) / len(edges)
         # For a cycle that pays nothing, the yardstick is the smallest reward that is not 0.
         size = np.abs(on_cycle).max() or np.abs(rewards[rewards != 0]).min(initial=math.inf)
-        is_fine = unit <= max(RELATIVE_ERROR * size / 2, math.ulp(0))
+        is_fine = unit <= max(RELATIVE_ERROR * size / 2, sys.float_info.min)
         if is_fine and potential is None:
             return Solution(value, edges, heights, unit, 2 * unit)
         if potential is None:
@@ -66,12 +67,12 @@ def _solve_on_grid(
         raise ModelError(f"rewards must lie within plus or minus {LARGEST_PAYOFF:g}")
     bits = min(50, 62 - (HEADROOM * search.graph.n_nodes).bit_length())
     unit = math.ldexp(1, math.frexp(high - low)[1] - bits) if high > low else 0
-    unit = max(unit, math.ulp(0))
+    unit = max(unit, sys.float_info.min)
     weights = np.empty(len(search.graph.targets), np.int64)
     rewards = rewards.view()
     rewards.flags.writeable = False  # one array type, so one compilation
     round_to_grid = sized(_round_to_grid, 10 * len(weights))
-    round_to_grid(search.nodes, *search.old_graph[1:], rewards, low, unit, weights)
+    round_to_grid(search.nodes, *search.old_graph.layout, rewards, low, 1 / unit, weights)
     best = method(search.graph, weights, 2**bits)
     return best.edges, best.heights, unit
 
@@ -79,18 +80,20 @@ def _solve_on_grid(
 @kernel
 def _round_to_grid(
     nodes: Array,
-    degree: int,
+    degree: int | None,
     offsets: Array,
     rewards: Array,
     low: float,
-    unit: float,
+    scale: float,
     weights: Array,
 ) -> None:
     new_edge = 0
-    for node in nodes:
-        edge, stop = edges_from(int(node), degree, offsets)
+    for place in range(len(nodes)):
+        if place + 12 < len(nodes):
+            prefetch(rewards, edges_from(int(nodes[place + 12]), degree, offsets)[0])
+        edge, stop = edges_from(int(nodes[place]), degree, offsets)
         while edge < stop:
-            weights[unsigned(new_edge)] = int((rewards[unsigned(edge)] - low) / unit + 0.5)
+            weights[unsigned(new_edge)] = int((rewards[unsigned(edge)] - low) * scale + 0.5)
             new_edge += 1
             edge += 1
 

@@ -16,13 +16,14 @@ def evaluate(
     cycle: Array,
     length: int,
     gain: int,
+    anchor: int,
     long_length: int,
     lift: int,
-) -> tuple[int, int]:
-    """Return the new gain and the length of the best cycle, whose edges go into ``cycle``.
+) -> tuple[int, int, int]:
+    """Return the gain, and the length and one node of the best cycle, whose edges fill ``cycle``.
 
-    ``in_degrees`` is all 0 before and after. A best cycle longer than ``long_length`` starts at
-    height ``lift``, so that no node that leads into it prefers to stop.
+    If that cycle is longer than ``long_length``, stopping at its anchor earns ``lift``, so that no
+    node that leads there prefers to stop early. ``in_degrees`` is all 0 before and after.
     """
     n = len(policy)
     for node in range(n):
@@ -42,26 +43,29 @@ def evaluate(
             total += heights[unsigned(node)]
             node = successors[unsigned(node)]
         if end > begin and -(-total // (end - begin)) > gain:
-            gain, length = -(-total // (end - begin)), end - begin
+            gain, length, anchor = -(-total // (end - begin)), end - begin, node
             for place in range(length):
                 cycle[place] = policy[order[begin + place]]
 
+    bonus = lift if length > long_length else 0
     while end > peeled:
         first = successors[order[end - 1]]
         begin = end - 1
         while order[begin] != first:
             begin -= 1
-        height = lift if policy[first] == cycle[0] and length > long_length else 0
         # No cycle earns anything net of the gain, so two laps hold the best place to stop.
-        for _ in range(1 if height else 2):
+        height = 0
+        for _ in range(2):
             for place in range(end - 1, begin - 1, -1):
                 node = order[unsigned(place)]
-                heights[node] = height = max(0, height + weights[policy[node]] - gain)
+                stopped = bonus if node == anchor else 0
+                heights[node] = height = max(stopped, height + weights[policy[node]] - gain)
         end = begin
     for place in range(peeled - 1, -1, -1):
         node = order[unsigned(place)]
-        heights[node] = max(0, heights[successors[node]] + heights[node] - gain)
-    return gain, length
+        stopped = bonus if node == anchor else 0
+        heights[node] = max(stopped, heights[successors[node]] + heights[node] - gain)
+    return gain, length, anchor
 
 
 @kernel_with(forceinline=True)

@@ -1,26 +1,33 @@
 """Kernels that improve a policy. A node changes its edge only if that raises its height."""
 
 from automata.digraph import edges_from, source_of
-from automata.jit import kernel, kernel_with, prefetch, select, unsigned
+from automata.jit import kernel, prefetch, select, unsigned
 from automata.types import Array
 
 
 @kernel
-def choose_greedily(degree: int, offsets: Array, weights: Array, policy: Array) -> None:
-    """Give each node its heaviest edge."""
+def choose_greedily(
+    targets: Array, degree: int | None, offsets: Array, weights: Array, policy: Array
+) -> int:
+    """Give each node its heaviest edge. Return the heaviest edge from a node to itself, or -1."""
+    loop = -1
     for node in range(len(policy)):
-        best, stop = edges_from(node, degree, offsets)
-        edge = best + 1
+        edge, stop = edges_from(node, degree, offsets)
+        best = edge
         while edge < stop:
-            best = select(weights[unsigned(edge)] > weights[unsigned(best)], edge, best)
+            weight = weights[unsigned(edge)]
+            best = select(weight > weights[unsigned(best)], edge, best)
+            if targets[unsigned(edge)] == node and (loop < 0 or weight > weights[loop]):
+                loop = edge
             edge += 1
         policy[node] = best
+    return loop
 
 
 @kernel
 def sweep(
     targets: Array,
-    degree: int,
+    degree: int | None,
     offsets: Array,
     order: Array,
     weights: Array,
@@ -30,23 +37,6 @@ def sweep(
     queue: Array,
 ) -> int:
     """Update each node once, in ``order`` or else last first. Queue and count those that rose."""
-    if degree == 2:  # a constant lets the compiler unroll the usual case
-        return _sweep(targets, 2, offsets, order, weights, gain, heights, policy, queue)
-    return _sweep(targets, degree, offsets, order, weights, gain, heights, policy, queue)
-
-
-@kernel_with(forceinline=True)
-def _sweep(
-    targets: Array,
-    degree: int,
-    offsets: Array,
-    order: Array,
-    weights: Array,
-    gain: int,
-    heights: Array,
-    policy: Array,
-    queue: Array,
-) -> int:
     risen = 0
     for place in range(len(policy)):
         node = order[place] if len(order) else len(policy) - 1 - place
@@ -68,7 +58,7 @@ def _sweep(
 @kernel
 def finishing_order(
     targets: Array,
-    degree: int,
+    degree: int | None,
     offsets: Array,
     policy: Array,
     stack: Array,
@@ -110,19 +100,20 @@ def link_by_target(targets: Array, last_into: Array, earlier: Array) -> None:
 
 @kernel
 def propagate(
-    degree: int,
+    degree: int | None,
     offsets: Array,
     last_into: Array,
     earlier: Array,
     is_queued: Array,
     waiting: int,
+    turns: int,
     weights: Array,
     gain: int,
     heights: Array,
     policy: Array,
     queue: Array,
 ) -> int:
-    """Offer each queued node to its predecessors, n times at most. Return how many still wait.
+    """Offer up to ``turns`` queued nodes to their predecessors. Return how many still wait.
 
     The queue is a ring that holds every node that has risen since it was last offered.
     """
@@ -130,7 +121,7 @@ def propagate(
     for place in range(waiting):
         is_queued[queue[place]] = 1
     tail = waiting
-    for head in range(size):
+    for head in range(turns):
         if not waiting:
             break
         if waiting > 16 and head + 16 < size:

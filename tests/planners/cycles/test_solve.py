@@ -117,6 +117,21 @@ def test_long_cycles_that_differ_slightly():
     assert max_mean_cycle(transitions, rewards).cycle == (1,) * n
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_long_cycles_that_tie(seed):
+    rng = np.random.default_rng(seed)
+    transitions, _ = instance("localring", 120, seed)
+    rewards = rng.integers(3, size=transitions.shape)
+    best = max_mean_cycle(transitions, rewards, exact=True)
+    assert best.value == max_mean_cycle(transitions, rewards, exact=True, method="karp").value
+
+
+def test_long_prefix():
+    secret = np.random.default_rng(0).integers(2, size=100_000)
+    plan = optimal_cycle(outplay.combination_lock(secret), outplay.CONTRACT)
+    assert plan.prefix == tuple(secret)
+
+
 def test_unreachable_cycle_is_ignored_and_prefix_is_shortest():
     best = max_mean_cycle([[1, 2], [2, 2], [2, 2], [3, 3]], [[9, 0], [9, 9], [0, 1], [1e30, 7]])
     assert (best.value, best.prefix, best.cycle, best.cycle_states) == (1, (1,), (1,), (2,))
