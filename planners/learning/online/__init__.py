@@ -1,0 +1,1 @@
+"""The parts of `ModelLearner`: what it believes during a match, and how it acts on that."""
