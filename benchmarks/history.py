@@ -24,13 +24,12 @@ def ratios(rng):
     sets = families.index_sets(10)
     optima = [outplay.best_response(PastSacrifice(one), CONTRACT, exact=True).value for one in sets]
     variants = {
-        "blocks, length unknown": (lambda _: SacrificeLearner(), 4000),
-        "blocks, length 10": (lambda _: SacrificeLearner(10, probing=False), 300),
-        "safe probing, length 10": (lambda _: SacrificeLearner(10), 300),
-        "told the largest index": (lambda indices: SacrificeLearner(largest=indices[-1]), 300),
+        "blocks": lambda _: SacrificeLearner(),
+        "safe probing, length 10": lambda _: SacrificeLearner(10),
+        "told the largest index": lambda indices: SacrificeLearner(largest=indices[-1]),
     }
-    for name, (learner, rounds) in variants.items():
-        earned = [families.settled_payoff(learner(one), PastSacrifice(one), rounds) for one in sets]
+    for name, learner in variants.items():
+        earned = [families.settled_payoff(learner(one), PastSacrifice(one), 300) for one in sets]
         ratio = np.array(earned) / np.array(optima)
         print(
             f"{name:24} worst {ratio.min()!s:4} mean {float(ratio.mean()):.3f} "

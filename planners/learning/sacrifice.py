@@ -15,7 +15,8 @@ class SacrificeLearner:
     """Earns at least half the long-run optimum at contract against any `PastSacrifice`.
 
     It alternates blocks of sacrifice and payoff, and earns ``1 / (2 * gcd(indices))``
-    (Theorem 3.1), in constant time a round. What it is told can improve on that:
+    (Theorem 3.1) from about round ``max(indices)**2`` at the latest, in constant time a round. It
+    needs no bound on the indices, but what it is told can improve its payoff:
 
     - ``length`` bounds the indices. If it is at most 14, the learner tries every experiment that
       cannot silence the adversary, and mostly finds the optimum; ``probing=False`` turns that off.
@@ -23,7 +24,7 @@ class SacrificeLearner:
 
     >>> from automata.match import play
     >>> learners = SacrificeLearner(), SacrificeLearner(5), SacrificeLearner(largest=5)
-    >>> [round(play(one, PastSacrifice([2, 3, 5]), CONTRACT, 10**5).payoff, 1) for one in learners]
+    >>> [round(play(one, PastSacrifice([2, 3, 5]), CONTRACT, 1000).payoff, 1) for one in learners]
     [0.5, 0.6, 0.6]
     """
 
@@ -41,7 +42,7 @@ class SacrificeLearner:
         elif probing and length is not None and length <= MAX_PROBED_LENGTH:
             self._method = SafeProber(length)
         else:
-            self._method = _BlockPlayer(length)
+            self._method = _BlockPlayer()
 
     def act(self) -> int:
         return self._method.act()
@@ -53,34 +54,35 @@ class SacrificeLearner:
 class _BlockPlayer:
     """Finds the two smallest indices, floods the history with sacrifices, then plays in blocks.
 
-    The blocks are as long as the two indices are apart. So of the two 1s that a sacrifice brings,
-    one is cashed and the other sacrificed in turn, and the sacrifices never run out.
+    The blocks are as long as the two indices are apart, so every round has a block of sacrifices
+    one index or the other behind it. Hence once the adversary has played 1 at each multiple of the
+    gcd for as long as the second index, it does so for ever, and the flood can end. Every index is
+    itself a round with a 1, so the gcd of those rounds becomes the gcd of the indices.
     """
 
-    def __init__(self, length: int | None) -> None:
-        self._length = length
+    def __init__(self) -> None:
         self._indices: list[int] = []
         self._round = 1
+        self._gcd = 0
+        self._last_gap = 0
 
     def act(self) -> int:
         if len(self._indices) < 2:
             return int(not self._indices)
-        if self._is_flooding():
-            return 0
         first, second = self._indices
+        if self._round <= self._last_gap + second:
+            return 0
         return (self._round - second) // (second - first) % 2
 
     def observe(self, ours: int, theirs: int) -> None:
-        if theirs and len(self._indices) < 2:
-            self._indices.append(self._round)
+        is_due = math.gcd(self._gcd, self._round) == self._gcd
+        if is_due != bool(theirs):  # a 1 that was due is missing, or the gcd is smaller than it was
+            self._last_gap = self._round
+        if theirs:
+            self._gcd = math.gcd(self._gcd, self._round)
+            if len(self._indices) < 2:
+                self._indices.append(self._round)
         self._round += 1
-
-    def _is_flooding(self) -> bool:
-        if self._length is not None:
-            return self._round <= self._length**2 + self._length
-        # No flood is surely long enough, so one of 2**k rounds starts at each round 4**k.
-        last_start = 1 << (self._round.bit_length() - 1 & ~1)
-        return self._round < last_start + math.isqrt(last_start)
 
 
 class _IndexReader:

@@ -46,6 +46,11 @@ class VersionSpace:
             self._vote = self._glance(example) or self._count(example)
         return self._vote.label
 
+    def guess(self, example: Vector) -> int:
+        """Return the side to which the space reaches further: a vote with no volumes to count."""
+        above, below = self._reach(example)
+        return int(above > below)
+
     def learn(self, example: Vector, label: int) -> bool:
         """Drop the hypotheses that disagree. If they all do, keep them and return False.
 
@@ -80,10 +85,13 @@ class VersionSpace:
             [[entry / norm for entry in vector] for vector, norm in norms.items()]
         )
 
+    def _reach(self, example: Vector) -> tuple[float, float]:
+        heights = self._unit_corners.dot(example).tolist()
+        return max(heights), -min(heights)
+
     def _glance(self, example: Vector) -> _Vote | None:
         """Return the vote if it is lopsided beyond any rounding."""
-        heights = self._unit_corners.dot(example).tolist()
-        above, below = max(heights), -min(heights)
+        above, below = self._reach(example)
         margin = _ROUNDING * sum(map(abs, example))
         if above > _LOPSIDED * below + margin:
             return _Vote(example, 1, None)

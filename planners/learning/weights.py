@@ -46,7 +46,7 @@ class WeightsLearner:
         may_try = self._tries_left > 0 and (self._is_sure or not self._has_tried)
         if self._weights.predict(self._counts):
             if may_try and self._raiser == _SACRIFICE:
-                return self._weights.predict(_after(self._counts, _CASH))
+                return self._weights.guess(_after(self._counts, _CASH))  # cash if it can bear it
             return 1
         if self._rescuer is None:
             return self._search // 2

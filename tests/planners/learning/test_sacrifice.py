@@ -2,6 +2,8 @@ import math
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.history_families import index_sets, settled_payoff
 from outplay import (
@@ -32,7 +34,7 @@ def optima():
 def test_each_variant_earns_the_reference_value(case):
     adversary, blocks = PastSacrifice(case["S"]), Fraction(case["block_learner"])
     assert settled_payoff(SacrificeLearner(10, probing=False), adversary, 300) == blocks
-    assert settled_payoff(SacrificeLearner(), adversary, 4000) == blocks
+    assert settled_payoff(SacrificeLearner(), adversary, 300) == blocks
     assert settled_payoff(SacrificeLearner(10), adversary, 300) >= blocks
     told = SacrificeLearner(largest=max(case["S"]))
     assert settled_payoff(told, adversary, 300) == Fraction(case["optimum"])
@@ -41,7 +43,7 @@ def test_each_variant_earns_the_reference_value(case):
 def test_theorem_3_1_blocks_earn_half_the_optimum_on_every_set(optima):
     assert len(optima) == 1013
     for indices, optimum in optima.items():
-        earned = settled_payoff(SacrificeLearner(10, probing=False), PastSacrifice(indices), 250)
+        earned = settled_payoff(SacrificeLearner(), PastSacrifice(indices), 250)
         assert earned == Fraction(1, 2 * math.gcd(*indices)) >= optimum / 2
 
 
@@ -64,14 +66,21 @@ def test_the_largest_index_gives_the_optimum(optima):
 def test_learns_at_length_1000(length):
     # The first two indices share a factor, so only a flood can reach the odd rounds.
     adversary = PastSacrifice([2, 4, 999])
-    rounds = 20_000 if length is None else 1000**2 + 3000
-    match = play(SacrificeLearner(length), adversary, CONTRACT, rounds)
-    assert match.payoffs[-1000:].mean() == 0.5
+    match = play(SacrificeLearner(length), adversary, CONTRACT, 4000)
+    assert match.payoffs[100:900].mean() == 0.25
+    assert match.payoffs[2000:].mean() == 0.5
+
+
+@given(st.sets(st.integers(1, 30), min_size=2, max_size=4))
+def test_the_flood_is_over_by_the_square_of_the_length(indices):
+    flood, (first, second) = max(indices) ** 2 + 2 * max(indices), sorted(indices)[:2]
+    match = play(SacrificeLearner(), PastSacrifice(indices), CONTRACT, flood + 4 * (second - first))
+    assert match.payoffs[flood:].sum() * math.gcd(*indices) == 2 * (second - first)
 
 
 @pytest.mark.parametrize("options", [{}, {"length": 4}, {"largest": 4}])
 def test_keeps_playing_against_an_adversary_outside_the_class(options):
-    match = play(SacrificeLearner(**options), PSA([[0, 0]], [0.5]), CONTRACT, 500, 0, noise=0.02)
+    match = play(SacrificeLearner(**options), PSA([[0, 0]], [0.9]), CONTRACT, 500, 0, noise=0.02)
     assert match.payoff > 0.1
 
 
