@@ -13,8 +13,8 @@ import numpy as np
 from automata.jit import kernel, sized, unsigned
 from automata.types import Array, FloatArray, IntArray
 
-_SURE_COINS = 0.1
-"""The prior share of a PSA's states that always play the same action."""
+_SURE_SHARES = np.array([[0.02], [0.5], [0.95], [1 - 1e-12]])
+"""Equally likely shares of states that always play one action, from a PSA's to a DFA's."""
 _SIZE_EXPONENT = 4
 """The prior of n states falls as this power of n, so that noise does not earn a second state."""
 _JOINT_COST = 1.0
@@ -104,14 +104,24 @@ class Hypothesis:
     def score(self) -> float:
         """The log of the prior times the chance of the adversary's actions."""
         plays = self.plays[self.plays.any(axis=1)]
-        states, n_theirs = plays.shape
+        states = len(plays)
         of_table = (
             math.lgamma(states)  # the states after the start can be numbered in any order
-            - (np.count_nonzero(self.uses) + _SIZE_EXPONENT) * math.log(states)
+            - (self._free_targets() + _SIZE_EXPONENT) * math.log(states)
             - _JOINT_COST * self.joint
         )
-        of_coins = -states * math.log(n_theirs) if self.is_exact else coin_evidence(plays).sum()
+        of_coins = np.logaddexp.reduce(
+            coin_evidence(plays).sum(axis=1) - math.log(len(_SURE_SHARES))
+        )
         return float(of_table + of_coins)
+
+    def _free_targets(self) -> int:
+        """Count the targets that must be spelt out. A memory-one table needs but one row."""
+        is_used = self.uses > 0
+        row = np.where(is_used, self.table, -1).max(axis=0)
+        if ((self.table == row) | ~is_used).all():
+            return min(int(is_used.sum()), len(row) + 1)  # one more says that the rows are alike
+        return int(is_used.sum())
 
     def trimmed(self) -> "Hypothesis":
         """Return it without unvisited states, with the others numbered as they were first met.
@@ -144,10 +154,16 @@ def _log_gamma(values: IntArray) -> FloatArray:
 
 
 def coin_evidence(plays: IntArray) -> FloatArray:
-    """Return the log-chance of each row of counts, if its coin is uniform or, less often, sure."""
+    """Return ``[share][row]``: the log-chance of a row of counts, if that share of coins is sure.
+
+    The other coins are uniformly random.
+    """
     n_theirs = plays.shape[1]
-    uniform = _log_gamma(plays + 1).sum(axis=1) - _log_gamma(plays.sum(axis=1) + n_theirs)
-    evidence = uniform + math.lgamma(n_theirs) + math.log(1 - _SURE_COINS)
-    is_sure = np.count_nonzero(plays, axis=1) == 1
-    evidence[is_sure] = np.logaddexp(evidence[is_sure], math.log(_SURE_COINS / n_theirs))
-    return np.asarray(evidence)
+    if_uniform = _log_gamma(plays + 1).sum(axis=1) - _log_gamma(plays.sum(axis=1) + n_theirs)
+    if_sure = np.where(np.count_nonzero(plays, axis=1) > 1, -np.inf, -math.log(n_theirs))
+    return np.asarray(
+        np.logaddexp(
+            np.log(1 - _SURE_SHARES) + if_uniform + math.lgamma(n_theirs),
+            np.log(_SURE_SHARES) + if_sure,
+        )
+    )

@@ -80,7 +80,7 @@ class _Neighbours:
         own = np.bincount(cells, minlength=len(self._links) * n_theirs).reshape(-1, n_theirs)
         shared = centre.plays[self._links]
         gains = coin_evidence(own) + coin_evidence(shared - own) - coin_evidence(shared)
-        for link in np.argsort(-gains)[:3]:
+        for link in np.argsort(-gains.mean(axis=0))[:3]:
             for loops_to_copy in False, True:
                 links = self._links.copy()
                 links[link] = centre.n_states

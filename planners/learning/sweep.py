@@ -1,10 +1,10 @@
 """One sweep of expectation propagation over an unknown transition table and unknown coins.
 
-A belief is a row of log-weights: over the target of one transition, or over a palette of coins
-for one state. All rows lie in one flat float32 *sheet*, ``[symbol][state][target]`` and then
-``[state][coin]``, padded to whole lanes. The record is cut into blocks. Each block is predicted
-from the messages of all the other blocks, so that the sweep cannot overfit as Baum-Welch does,
-and then sends a new sheet of messages. A sweep costs O(rounds * states**2).
+Beliefs lie in one flat float32 *sheet*, its rows padded to whole lanes: log-weights
+``[symbol][state][target]``, then expected counts ``[theirs][state]``. The record is cut into
+blocks. Each is predicted from the messages of all the other blocks, so that the sweep cannot
+overfit as Baum-Welch does, and then sends a new sheet of messages. A sweep costs
+O(rounds * states**2).
 """
 
 import math
@@ -27,12 +27,11 @@ _helper = kernel_with(fastmath=True, forceinline=True, _nrt=False)
 
 
 class Layout(NamedTuple):
-    """Sizes. ``states`` is a multiple of four; ``width`` and ``coins`` fill whole lanes."""
+    """Sizes. ``states`` is a multiple of four, and ``width`` pads it to whole lanes."""
 
     states: int
     width: int
     symbols: int
-    coins: int
     n_theirs: int
     block: int
 
@@ -42,15 +41,14 @@ class Scratch(NamedTuple):
 
     before: Array  # [border][state]: its chance, given the rounds before the border
     after: Array  # [border][state]: how well it explains the rounds after the border
-    chances: Array  # a sheet: the beliefs as probabilities, without the block's own messages
+    chances: Array  # [symbol][state][target]: as probabilities, without the block's own messages
     sources: Array  # [symbol][target][state]: the same transitions, transposed
-    product: Array  # a sheet: the block's new messages
+    news: Array  # a sheet: the block's new messages
     plays: Array  # [theirs][state]: the chance of that action
     filtered: Array  # [round of the block][state]: its chance before that round's coin
-    row: Array
-    future: Array
-    move_stakes: Array
-    coin_stakes: Array
+    row: Array  # [state]: a step's result so far
+    future: Array  # [state]: how well it explains the later rounds
+    stakes: Array  # [state]: how much of a round's chance hangs on its transition
 
 
 @kernel_with(fastmath=True, _nrt=False)
@@ -59,7 +57,6 @@ def sweep(
     messages: Array,
     symbols: Array,
     theirs: Array,
-    palette: Array,
     layout: Layout,
     scratch: Scratch,
     sharpness: np.float32,
@@ -77,15 +74,10 @@ def sweep(
         first = block * layout.block
         last = min(first + layout.block, len(symbols))
         message = messages[block]
-        _leave_out(beliefs, message, palette, layout, scratch, sharpness)
+        _leave_out(beliefs, message, layout, scratch, sharpness)
         log_chance += _filter(symbols, theirs, block, first, last, layout, scratch)
-        _smooth(symbols, theirs, block, first, last, palette, layout, scratch)
-        for at in range(0, len(beliefs), LANES):
-            sent = load(message, at)
-            change = (log(larger(load(scratch.product, at), _SMALLEST_MESSAGE)) - sent) * step
-            store(message, at, sent + change)
-            store(beliefs, at, load(beliefs, at) + change)
-            store(scratch.product, at, 1)
+        _smooth(symbols, theirs, block, first, last, layout, scratch)
+        _replace_message(beliefs, message, scratch.news, len(scratch.chances), step)
     return log_chance
 
 
@@ -93,13 +85,12 @@ def sweep(
 def _leave_out(
     beliefs: Array,
     message: Array,
-    palette: Array,
     layout: Layout,
     scratch: Scratch,
     sharpness: np.float32,
 ) -> None:
     """Set ``chances``, ``sources`` and ``plays`` to what the other blocks say."""
-    states, width, n_symbols, coins, n_theirs, _ = layout
+    states, width, n_symbols, n_theirs, _ = layout
     chances = scratch.chances
     for row in range(n_symbols * states):
         _softmax(chances, beliefs, message, row * width, width, sharpness)
@@ -108,14 +99,15 @@ def _leave_out(
             for target in range(states):
                 chance = chances[unsigned(matrix + state * width + target)]
                 scratch.sources[unsigned(matrix + target * width + state)] = chance
-    for state in range(states):
-        first = n_symbols * states * width + state * coins
-        _softmax(chances, beliefs, message, first, coins, np.float32(1))
-        for action in range(n_theirs):
-            mean = spread(0)
-            for coin in range(0, coins, LANES):
-                mean += load(chances, first + coin) * load(palette, action * coins + coin)
-            scratch.plays[unsigned(action * width + state)] = total(mean)
+    counts = len(chances)
+    for at in range(0, width, LANES):
+        visits = spread(1e-9)
+        for row in range(at, n_theirs * width, width):
+            count = larger(load(beliefs, counts + row) - load(message, counts + row), 0)
+            store(scratch.plays, row, count)
+            visits += count
+        for row in range(at, n_theirs * width, width):
+            store(scratch.plays, row, load(scratch.plays, row) / visits)
 
 
 @_helper
@@ -177,47 +169,57 @@ def _smooth(
     block: int,
     first: int,
     last: int,
-    palette: Array,
     layout: Layout,
     scratch: Scratch,
 ) -> None:
-    """Run backwards through a block, and multiply each round's messages into ``product``.
+    """Run backwards through a block, and gather each round's messages in ``news``.
 
-    A round's chance is linear in one state's target or coin: what passes through the other
-    states, plus this state's share times the fit of that target or coin. That is the message.
+    The record's chance is linear in one transition's target: what passes through the other
+    states, plus this state's weight times how well that target explains the future.
     """
-    states, width, n_symbols, coins, _, _ = layout
-    row, future, product = scratch.row, scratch.future, scratch.product
+    states, width = layout.states, layout.width
+    row, future, news = scratch.row, scratch.future, scratch.news
     jump = _LEAK / np.float32(states)
     _copy(future, 0, scratch.after, (block + 1) * width, width)
     for t in range(last - 1, first - 1, -1):
         now, matrix, played = (t - first) * width, symbols[t] * states * width, theirs[t] * width
-        through_all, top, mass = spread(0), spread(0), spread(0)
+        through, top, mass = spread(0), spread(0), spread(0)
         for at in range(0, width, LANES):
             onward = mix_rows(future, scratch.sources, matrix + at, states, width) + jump
-            store(row, at, onward)
             explained = onward * load(scratch.plays, played + at)
+            store(row, at, explained)
             mass += explained
-            through_all += explained * load(scratch.filtered, now + at)
+            through += explained * load(scratch.filtered, now + at)
             top = larger(top, load(future, at))
-        everything, peak = total(through_all), largest(top)
+        through_all, peak = total(through), largest(top)
         for at in range(0, width, LANES):
-            here, play = load(scratch.filtered, now + at), load(scratch.plays, played + at)
-            share = here * load(row, at)
-            others = larger(everything - share * play, 0) + _DOUBT * everything
-            store(scratch.move_stakes, at, here * play / (others + here * play * (peak + jump)))
-            store(scratch.coin_stakes, at, share / (others + share))
+            here = load(scratch.filtered, now + at)
+            through, weight = here * load(row, at), here * load(scratch.plays, played + at)
+            others = larger(through_all - through, 0) + _DOUBT * through_all
+            store(scratch.stakes, at, weight / (others + weight * (peak + jump)))
+            count = len(scratch.chances) + played + at
+            store(news, count, load(news, count) + through * (np.float32(1) / through_all))
         for at in range(0, width, LANES):
-            shortfall = peak - load(future, at)
-            _send(product, matrix + at, states, width, scratch.move_stakes, shortfall)
-        for at in range(0, coins, LANES):
-            shortfall = 1 - load(palette, theirs[t] * coins + at)
-            coin_rows = n_symbols * states * width + at
-            _send(product, coin_rows, states, coins, scratch.coin_stakes, shortfall)
-        scale = np.float32(1) / total(mass)
-        for at in range(0, width, LANES):
-            store(future, at, load(row, at) * load(scratch.plays, played + at) * scale)
+            _send(news, matrix + at, states, width, scratch.stakes, peak - load(future, at))
+            store(future, at, load(row, at) * (np.float32(1) / total(mass)))
     _copy(scratch.after, block * width, future, 0, width)
+
+
+@_helper
+def _replace_message(
+    beliefs: Array, message: Array, news: Array, first_count: int, step: np.float32
+) -> None:
+    """Move a block's message, and the beliefs with it, towards ``news``; then blank ``news``."""
+    for at in range(0, len(beliefs), LANES):
+        sent = load(message, at)
+        if at < first_count:
+            change = (log(larger(load(news, at), _SMALLEST_MESSAGE)) - sent) * step
+            store(news, at, 1)
+        else:
+            change = load(news, at) - sent
+            store(news, at, 0)
+        store(message, at, sent + change)
+        store(beliefs, at, load(beliefs, at) + change)
 
 
 @_helper
@@ -236,13 +238,11 @@ def mix_rows(weights: Array, matrix: Array, first: int, rows: int, stride: int) 
 
 
 @_helper
-def _send(
-    product: Array, first: int, rows: int, stride: int, stakes: Array, shortfall: Array
-) -> None:
+def _send(news: Array, first: int, rows: int, stride: int, stakes: Array, shortfall: Array) -> None:
     """Multiply a strip by ``1 - stake * shortfall``: a message, scaled to be at most 1."""
     for row in range(rows):
         at = first + row * stride
-        store(product, at, load(product, at) * (1 - shortfall * stakes[unsigned(row)]))
+        store(news, at, load(news, at) * (1 - shortfall * stakes[unsigned(row)]))
 
 
 @_helper
