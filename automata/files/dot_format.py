@@ -7,8 +7,9 @@ import numpy as np
 
 from automata.automaton import Automaton, as_automaton
 from automata.files.disk import PathLike, read_text, write_text
-from automata.files.dot_graph import escape, parse
+from automata.files.dot_graph import parse
 from automata.files.dot_reader import DRAW, JOINT_INPUTS, START, to_automaton
+from automata.files.dot_text import escape
 from automata.game import Game
 from automata.psa import DFA, JointPSA, TableAutomaton
 from automata.pta import PTA
@@ -17,7 +18,11 @@ from automata.types import Adversary
 
 def read(path: PathLike) -> Automaton:
     """Return the automaton in a DOT file."""
-    return to_automaton(parse(read_text(path)))
+    graph = parse(read_text(path))
+    automaton = to_automaton(graph)
+    if inferred := graph.attributes.get("inferred"):
+        return automaton.as_inferred(noiseless=inferred != "with noise")
+    return automaton
 
 
 def write(thing: Adversary, path: PathLike, game: Game | None = None) -> None:
@@ -35,6 +40,8 @@ def _lines(automaton: Automaton) -> Iterator[str]:
     yield "digraph adversary {"
     yield 'our_actions="{}";'.format(",".join(ours))
     yield 'their_actions="{}";'.format(",".join(theirs))
+    if automaton.inferred:
+        yield 'inferred="without noise";' if automaton.noiseless else 'inferred="with noise";'
     if isinstance(automaton, PTA):
         for state, (name, output) in enumerate(states):
             yield f's{state} [label="{output}", tooltip="{name}"];'

@@ -1,28 +1,32 @@
-"""The syntax of DOT: nodes and edges through Graphviz's parser, and the text in their labels.
-
-In a label as this module gives it, punctuation that is part of a name is a character reference
-such as ``&#58;``. The bare marks that remain are structure.
-"""
+"""The syntax of DOT: a graph's nodes and edges, with the attributes that matter to an automaton."""
 
 import contextlib
-import html
 import os
 import re
 import tempfile
 import threading
 from collections.abc import Iterator
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from automata.errors import FileError, LimitError
+from automata.files.dot_text import escape, normalised
+from automata.types import IntArray
 
 MAX_CHARACTERS = 2 * 10**8
 
-_SPECIAL = re.compile(
-    r'[\x00-\x1f\x7f"&(+,/:<>\\{|}]|^\s|\s$|\.(?=\d+$)'
-    r"|l(?=abel)|d(?=oublecircle)|_(?=_start)"  # words that AALpy looks for, even inside quotes
+_NAME = r"(?:[A-Za-z_][A-Za-z0-9_]*+|[0-9]++)"
+_QUOTED = r'"[^"\\\n\0]*+"'
+_HEADER = re.compile(rf"\s*digraph(?: +{_NAME}| +{_QUOTED})? *\{{", re.ASCII)
+_STATEMENT = re.compile(
+    rf"(?m)^[ \t]*+({_NAME}) *+"
+    rf"(?:=({_QUOTED})|(?:-> *+({_NAME}) *+)?(?:\[([^\]\n]*+)\])?)"  # a setting, an edge or a node
+    r";? *+\n"
 )
-_REFERENCE = re.compile(r"&(?:#(\d{1,3})|#?\w{1,8});")
-_TAG = re.compile(r"(?i)</?(table|tr|td|font|br|sub|sup|[biuos])(\s[^<>]*)?/?>")
+_ATTRIBUTE = re.compile(rf"\b([a-z]++)=({_QUOTED}|{_NAME})(?:[, ] *+|$)")
+_KEYWORDS = {"digraph", "edge", "graph", "node", "strict", "subgraph"}
 _graphviz_in_use = threading.Lock()
 
 
@@ -35,37 +39,79 @@ class Node(NamedTuple):
     tooltip: str
 
 
+class Edges(NamedTuple):
+    """Each edge's ends, and the place of its label in some list of distinct labels."""
+
+    sources: IntArray
+    targets: IntArray
+    kinds: IntArray
+
+    def chosen(self, which: Any) -> "Edges":
+        """Return the edges at some indices, or where a mask is true."""
+        return Edges(*(column[which] for column in self))
+
+
 class Graph(NamedTuple):
-    """``edges`` are (source, target, label), with the ends as positions in ``nodes``."""
+    """Its labels are normalised."""
 
     nodes: list[Node]
-    edges: list[tuple[int, int, str]]
+    edges: Edges
+    edge_labels: list[str]
     attributes: dict[str, str]
-
-
-def escape(text: str) -> str:
-    """Return text in a form that means nothing more to Graphviz, AALpy or our reader.
-
-    >>> escape('a:"b')
-    'a&#58;&#34;b'
-    """
-    return _SPECIAL.sub(lambda mark: f"&#{ord(mark[0])};", text)
-
-
-def unescape(text: str) -> str:
-    """Undo `escape`, and drop the spaces round the text."""
-    return _REFERENCE.sub(
-        lambda reference: chr(int(reference[1])) if reference[1] else html.unescape(reference[0]),
-        text.strip(),
-    )
 
 
 def parse(text: str) -> Graph:
     """Return the directed graph that a DOT text describes."""
-    import pygraphviz
-
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"a DOT file may have at most {MAX_CHARACTERS:,} characters; use .npz")
+    return parse_plain_lines(text) or parse_with_graphviz(text)
+
+
+def parse_plain_lines(text: str) -> Graph | None:
+    """Read DOT as programs write it, one plain statement a line; return None for anything else.
+
+    Large files are all of this kind, and Graphviz takes several times as long over them.
+    """
+    header, text = _HEADER.match(text), text.rstrip(" \n")
+    if not header or not text.endswith("}"):
+        return None
+    parts = _STATEMENT.split(text[header.end() : -1])
+    unmatched, heads, values, tails, lists = (parts[first::5] for first in range(5))
+    if "".join(unmatched).strip(" \t\n"):
+        return None
+    attributes = {
+        head: value[1:-1] for head, value in compress(zip(heads, values, strict=True), values)
+    }
+    is_node = [not (value or tail) for value, tail in zip(values, tails, strict=True)]
+    declared = dict(compress(zip(heads, lists, strict=True), is_node))
+    mentions = zip(heads, values, tails, strict=True)
+    names = dict.fromkeys(chain.from_iterable((h, t or h) for h, value, t in mentions if not value))
+    settings = {each: _settings(each) for each in {None, *lists}}
+    if (
+        None in settings.values()
+        or len(declared) < sum(is_node)
+        or not _KEYWORDS.isdisjoint(map(str.lower, chain(names, attributes)))
+    ):
+        return None
+    of_nodes: list[Any] = [settings[declared.get(name)] for name in names]
+    columns = [[node.get(field, "") for node in of_nodes] for field in Node._fields[1:]]
+    places = {name: place for place, name in enumerate(names)}
+    sources, targets = (list(map(places.get, compress(end, tails))) for end in (heads, tails))
+    labels = [settings[each].get("label", "") for each in compress(lists, tails)]
+    return _graph([list(names), *columns], sources, targets, labels, attributes, has_html=False)
+
+
+def _settings(attribute_list: str | None) -> Any:
+    parts = _ATTRIBUTE.split(attribute_list or "")
+    if any(parts[::3]):
+        return None
+    return {parts[first]: parts[first + 1].strip('"') for first in range(1, len(parts), 3)}
+
+
+def parse_with_graphviz(text: str) -> Graph:
+    """Read any DOT."""
+    import pygraphviz
+
     if re.search(r"(?i)\}\s*->\s*(\{|subgraph)", text):  # would be expanded to every pair
         raise FileError("an edge from one group of nodes to another is not supported")
     # A strict graph would silently keep only one of the edges between two states.
@@ -118,20 +164,11 @@ def _contents(graph: Any, has_html: bool) -> Graph:
         edges += _chain(root, c.agfstout(root, node), c.agnxtout)
         sources += [place] * (len(edges) - len(sources))
 
-    names = [_text(c.agnameof(node)) for node in nodes]
-    labels = [
-        escape(name) if label in ("", "\\N") else _normalised(label, has_html, "|")
-        for name, label in zip(names, column(nodes, "label"), strict=True)
-    ]
-    others = (column(nodes, attribute) for attribute in Node._fields[2:])
-    edge_labels = column(edges, "label")
-    normalised = {label: _normalised(label, has_html, " ") for label in set(edge_labels)}
-    targets = (places[int(c.aghead(edge))] for edge in edges)
-    return Graph(
-        list(map(Node, names, labels, *others)),
-        list(zip(sources, targets, map(normalised.__getitem__, edge_labels), strict=True)),
-        dict(graph.graph_attr),
-    )
+    columns = [[_text(c.agnameof(node)) for node in nodes]]
+    columns += [column(nodes, attribute) for attribute in Node._fields[1:]]
+    targets = [places[int(c.aghead(edge))] for edge in edges]
+    labels = column(edges, "label")
+    return _graph(columns, sources, targets, labels, dict(graph.graph_attr), has_html)
 
 
 def _chain(root: Any, item: Any, following: Any) -> Iterator[Any]:
@@ -145,12 +182,29 @@ def _text(value: bytes | str | None) -> str:
     return value.decode() if isinstance(value, bytes) else value or ""
 
 
-def _normalised(label: str, may_be_html: bool, between_cells: str) -> str:
-    """Turn HTML and backslashes into plain lines, and remove a record's outer braces."""
-    if may_be_html and _TAG.search(label):
-        label = re.sub(r"(?i)</td>\s*(?=<td)", between_cells, " ".join(label.split()))
-        label = _TAG.sub("", re.sub(r"(?i)<br\b[^<>]*>|</tr>", "\n", label))
-    elif "\\" in label:
-        label = re.sub(r"\\(.)", lambda pair: "\n" if pair[1] in "nlr" else escape(pair[1]), label)
-    label = label.strip()
-    return label[1:-1].strip() if label[:1] + label[-1:] == "{}" else label
+def _graph(
+    node_columns: list[list[str]],
+    sources: list[Any],
+    targets: list[Any],
+    edge_labels: list[str],
+    attributes: dict[str, str],
+    has_html: bool,
+) -> Graph:
+    names, labels, *others = node_columns
+    labels = [
+        escape(name) if label in ("", "\\N") else normalised(label, has_html, "|")
+        for name, label in zip(names, labels, strict=True)
+    ]
+    distinct, kinds = numbered(edge_labels)
+    return Graph(
+        list(map(Node, names, labels, *others)),
+        Edges(np.array(sources, np.int64), np.array(targets, np.int64), kinds),
+        [normalised(label, has_html, " ") for label in distinct],
+        attributes,
+    )
+
+
+def numbered(texts: list[str]) -> tuple[list[str], IntArray]:
+    """Return the distinct texts in order of appearance, and the place of each text among them."""
+    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    return list(places), np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from automata.errors import FileError
 from automata.exact import parse_fraction
-from automata.files.dot_graph import unescape
+from automata.files.dot_text import unescape
 from automata.game import GAMES
 from automata.names import find_action
 
 _CHANCE = re.compile(r"(?s)(.*):\s*([-+.\d][-+.,/%\deE ]*)")
+_DECIMAL = re.compile(r"\d+\.\d*")
 _TRUTH_VALUES = {"false": "0", "true": "1"}
 
 
@@ -30,8 +31,10 @@ class Actions(NamedTuple):
     numbers: dict[str, int]
 
 
-def entries(label: str) -> list[str]:
+def _entries(label: str) -> list[str]:
     """Split a label into its lines, and those at commas if the parts are all of one form."""
+    if "," not in label and "\n" not in label:
+        return [label] if label else []
     found = []
     for line in label.split("\n"):
         parts = [line] if "(" in line else line.split(",")
@@ -40,7 +43,7 @@ def entries(label: str) -> list[str]:
     return [entry.strip() for entry in found if entry.strip()]
 
 
-def split_chance(entry: str) -> tuple[str, float | None]:
+def _split_chance(entry: str) -> tuple[str, float | None]:
     """Take ``:probability`` off the end of an entry, if it is there."""
     match = _CHANCE.fullmatch(entry)
     return (match[1], _probability(match[2])) if match else (entry, None)
@@ -49,8 +52,8 @@ def split_chance(entry: str) -> tuple[str, float | None]:
 def read_moves(label: str, may_have_outputs: bool) -> list[Move]:
     """Return the entries of an edge's label. Their words are still escaped."""
     moves = []
-    for entry in entries(label):
-        entry, chance = split_chance(entry)
+    for entry in _entries(label):
+        entry, chance = _split_chance(entry)
         word, slash, output = entry.partition("/") if may_have_outputs else (entry, "", "")
         moves.append(Move(word.strip(), output.strip() if slash else None, chance))
     return moves
@@ -61,7 +64,7 @@ def read_coin(output: str) -> dict[str, float]:
     if re.fullmatch(r"[01]?[.,]\d+|\d+/\d+", output.strip()):
         chance = _probability(output)
         return {"0": 1 - chance, "1": chance}
-    pairs = list(map(split_chance, entries(output)))
+    pairs = list(map(_split_chance, _entries(output.strip())))
     coin = {unescape(word): chance for word, chance in pairs if chance is not None}
     if coin and len(coin) < len(pairs):
         raise FileError(f"{unescape(output)!r:.60} must give each action one probability")
@@ -131,7 +134,8 @@ def _sorted(words: Collection[str]) -> Actions:
 
 
 def _probability(text: str) -> float:
-    chance = parse_fraction(text.strip())
+    is_decimal = _DECIMAL.fullmatch(text)  # far quicker as a float
+    chance = float(text) if is_decimal else parse_fraction(text.strip())
     if not 0 <= chance <= 1.00001:
         raise FileError(f"{text.strip()!r:.40} is not a probability")
     return float(chance)

@@ -1,7 +1,7 @@
 """Build the automaton that a DOT graph draws: a DFA, or a Moore, Mealy or Markov machine."""
 
 import re
-from collections import Counter
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,27 +9,29 @@ import numpy as np
 from automata.automaton import MAX_ACTIONS, Automaton, Names
 from automata.errors import FileError, LimitError
 from automata.files import dot_labels
-from automata.files.dot_graph import Graph, Node, unescape
+from automata.files.dot_graph import Edges, Graph, Node, numbered
 from automata.files.dot_labels import Actions, Move
+from automata.files.dot_text import unescape
 from automata.psa import DFA, PSA, JointPSA
 from automata.pta import PTA, SparseRows
 from automata.tables import PROBABILITY_TOLERANCE
-from automata.types import FloatArray, IntArray
+from automata.types import Array, FloatArray, IntArray
 
 START = "__start0"
 DRAW = "__draw"
 """A node between the start arrow and the states, which draws a PTA's start at random."""
 JOINT_INPUTS = "ours+theirs"
 
-_MAX_BIAS_ENTRIES = 10**8
+_MAX_ENTRIES = 3 * 10**7
 
 
 class _Machine(NamedTuple):
-    """States with their outputs as written, and edges as (source, target, move)."""
+    """States with their outputs as written, and edges whose kinds are places in ``moves``."""
 
     names: list[str]
     outputs: list[str]
-    edges: list[tuple[int, int, Move]]
+    edges: Edges
+    moves: list[Move]
     start: dict[int, float]
 
 
@@ -37,10 +39,8 @@ def to_automaton(graph: Graph) -> Automaton:
     """Return the automaton, or raise FileError for what is missing, doubled or contradictory."""
     machine = _read_machine(graph)
     is_joint = graph.attributes.get("inputs") == JOINT_INPUTS
-    inputs = {
-        move.input: list(map(unescape, move.input.split("+", int(is_joint))))
-        for _, _, move in machine.edges
-    }
+    texts = {move.input for move in machine.moves}
+    inputs = {text: list(map(unescape, text.split("+", int(is_joint)))) for text in texts}
     if is_joint and any(len(words) < 2 for words in inputs.values()):
         raise FileError(f"every edge needs a label of the form {JOINT_INPUTS}")
     coins = {output: dot_labels.read_coin(output) for output in set(machine.outputs)}
@@ -61,7 +61,7 @@ def to_automaton(graph: Graph) -> Automaton:
         our_actions=ours.names,
         their_actions=theirs.names,
     )
-    if len(machine.start) > 1 or any(move.chance is not None for _, _, move in machine.edges):
+    if len(machine.start) > 1 or any(move.chance is not None for move in machine.moves):
         if is_joint:
             raise FileError("an automaton that reacts to both moves has no chances on its edges")
         return PTA(rows, bias, machine.start, **names)
@@ -77,45 +77,60 @@ def to_automaton(graph: Graph) -> Automaton:
 
 def _read_machine(graph: Graph) -> _Machine:
     arrow, start, first_move = _start_arrow(graph)
-    kept = [n for n, node in enumerate(graph.nodes) if n != arrow and node.name != DRAW]
-    places = dict(zip(kept, range(len(kept)), strict=True))
-    nodes = [graph.nodes[n] for n in kept]
-    has_outputs = any("|" in node.label or _accepts(node) for node in nodes)
-    moves = {
-        label: dot_labels.read_moves(label, may_have_outputs=not has_outputs)
-        for label in {label for source, _, label in graph.edges if source != arrow}
-    }
-    edges: list[tuple[int, int, Move]] = []
-    chances = {places[start]: 1.0} if start in places else {}
-    for source, target, label in graph.edges:
-        if source == arrow:
-            continue
-        if not moves[label] or target not in places:
-            ends = " -> ".join(repr(graph.nodes[end].name[:40]) for end in (source, target))
-            raise FileError(f"the edge {ends} must lead to a state, and be labelled with our move")
-        if source in places:
-            edges += [(places[source], places[target], move) for move in moves[label]]
-        elif source == start:
-            chances[places[target]] = moves[label][0].chance or 0.0
-    if not edges:
-        raise FileError("the graph has no transitions")
-    if any(move.output is not None for _, _, move in edges):
+    is_state = np.array([node.name != DRAW for node in graph.nodes])
+    is_state[arrow] = False
+    nodes, places = list(compress(graph.nodes, is_state)), np.cumsum(is_state) - 1
+    edges, moves = _single_moves(graph, arrow, is_state, any("|" in node.label for node in nodes))
+    chances = {int(places[start]): 1.0}
+    if not is_state[start]:
+        draws = zip(*edges.chosen(edges.sources == start)[1:], strict=True)
+        chances = {int(places[target]): moves[kind].chance or 0.0 for target, kind in draws}
+    edges = edges.chosen(is_state[edges.sources])
+    if not len(edges.kinds) or not chances:
+        raise FileError("the graph has no transitions from its start")
+    edges = Edges(places[edges.sources], places[edges.targets], edges.kinds)
+    if any(move.output is not None for move in moves):
         names = _distinct([unescape(node.label) for node in nodes], nodes)
-        return _from_mealy(_Machine(names, [], edges, chances), first_move)
-    return _Machine(*_read_states(nodes, [m for ms in moves.values() for m in ms]), edges, chances)
+        return _from_mealy(_Machine(names, [], edges, moves, chances), first_move)
+    return _Machine(*_read_states(nodes, moves), edges, moves, chances)
+
+
+def _single_moves(
+    graph: Graph, arrow: int, is_state: Array, is_moore: bool
+) -> tuple[Edges, list[Move]]:
+    """Return an edge for each move in each label, leaving out the start arrow."""
+    edges = graph.edges.chosen(graph.edges.sources != arrow)
+    used, kinds = np.unique(edges.kinds, return_inverse=True)
+    moves = [dot_labels.read_moves(graph.edge_labels[kind], not is_moore) for kind in used.tolist()]
+    counts = np.array(list(map(len, moves)), np.int64)
+    if (faulty := (counts[kinds] == 0) | ~is_state[edges.targets]).any():
+        ends = " -> ".join(f"{graph.nodes[end[faulty][0]].name!r:.40}" for end in edges[:2])
+        raise FileError(f"the edge {ends} must lead to a state, and be labelled with our move")
+    which, places = _members(counts, kinds)
+    return edges.chosen(which)._replace(kinds=places), list(chain.from_iterable(moves))
+
+
+def _members(sizes: IntArray, groups: IntArray) -> tuple[IntArray, IntArray]:
+    """Items lie in groups of some sizes. List those of ``groups``, each with the asker's index."""
+    if sizes[groups].sum() > _MAX_ENTRIES:
+        raise LimitError(f"an automaton in DOT may have at most {_MAX_ENTRIES:,} transitions")
+    layout = SparseRows(np.append(0, np.cumsum(sizes)), sizes, sizes)
+    return np.repeat(np.arange(len(groups)), sizes[groups]), layout.entries_of(groups)[1]
 
 
 def _start_arrow(graph: Graph) -> tuple[int, int, str]:
-    """Return the edge that comes from nowhere."""
-    arrows = [edge for edge in graph.edges if graph.nodes[edge[0]].name.startswith("__start")]
-    if not arrows:
-        degrees = Counter(end for edge in graph.edges for end in edge[:2])
-        arrows = [e for e in graph.edges if degrees[e[0]] == 1 and _is_hidden(graph.nodes[e[0]])]
+    """Return the ends and the label of the edge that comes from nowhere."""
+    sources, targets, kinds = graph.edges
+    is_nowhere = np.array([node.name.startswith("__start") for node in graph.nodes], bool)
+    if not is_nowhere.any():
+        degrees = np.bincount(np.append(sources, targets), minlength=len(graph.nodes))
+        is_nowhere = (degrees == 1) & np.array(list(map(_is_hidden, graph.nodes)), bool)
+    arrows = np.flatnonzero(is_nowhere[sources])
     if len(arrows) != 1:
         raise FileError(
             f"one edge must mark the start, as in {START} -> s0, but there are {len(arrows)}"
         )
-    return arrows[0]
+    return sources[arrows[0]], targets[arrows[0]], graph.edge_labels[kinds[arrows[0]]]
 
 
 def _is_hidden(node: Node) -> bool:
@@ -135,13 +150,15 @@ def _read_states(nodes: list[Node], moves: list[Move]) -> tuple[list[str], list[
     accepted = [str(int(_accepts(node))) for node in nodes]
     if "1" in accepted:
         return names, accepted
-    if any(move.chance is not None for move in moves):  # an MDP's labels are its outputs
+    is_mdp = any(move.chance is not None for move in moves)
+    are_plain_names = all(re.fullmatch(r"[sq]\d+", n.label) and not n.tooltip for n in nodes)
+    if is_mdp and not are_plain_names:  # its labels are its outputs
         return _distinct([unescape(node.tooltip) or node.name for node in nodes], nodes), labels
+    if are_plain_names and not is_mdp:  # a DFA that accepts nothing
+        return names, accepted
     for separator in "\n/:":
         if all(separator in label for label in labels):
             return _split_labels(nodes, separator)
-    if all(re.fullmatch(r"[sq]\d+", name) for name in map(unescape, labels)):
-        return names, accepted  # a DFA that accepts nothing
     words = {unescape(move.input).casefold() for move in moves}
     if {unescape(label).casefold() for label in labels} <= words:
         return [node.name for node in nodes], labels
@@ -165,30 +182,28 @@ def _distinct(names: list[str], nodes: list[Node]) -> list[str]:
 
 def _from_mealy(mealy: _Machine, first_move: str) -> _Machine:
     """An edge's output is the adversary's next move, so it becomes part of the next state."""
-    leaving: list[list[tuple[int, str, Move]]] = [[] for _ in mealy.names]
-    for source, target, move in mealy.edges:
-        if not move.output:
-            where = f"state {mealy.names[source]!r:.40}: the edge {unescape(move.input)!r:.40}"
-            raise FileError(f"{where} has no output, though others are input/output")
-        leaving[source].append((target, move.output, move))
-    start = next(iter(mealy.start), 0)
+    if silent := [unescape(move.input) for move in mealy.moves if not move.output]:
+        raise FileError(f"the edge {silent[0]!r:.40} has no output, though others are input/output")
     if not first_move:
         raise FileError(
             "a Mealy machine answers our last move, so the adversary's first move is missing; "
-            f'put it on the start edge, as in {START} -> s0 [label="{mealy.edges[0][2].output}"]'
+            f'put it on the start edge, as in {START} -> s0 [label="{mealy.moves[0].output}"]'
         )
-    pairs = [(start, first_move.removeprefix("/").strip())]
-    places = {pairs[0]: 0}
-    edges = []
-    for source, (state, _) in enumerate(pairs):  # grows as it is read
-        for target, output, move in leaving[state]:
-            if places.setdefault((target, output), len(pairs)) == len(pairs):
-                pairs.append((target, output))
-            edges.append((source, places[target, output], move))
-    if not edges:
-        raise FileError(f"state {mealy.names[start]!r:.40} has no edges")
-    names = [f"{mealy.names[state]}/{unescape(output)}" for state, output in pairs]
-    return _Machine(names, [output for _, output in pairs], edges, {0: 1.0})
+    edges = mealy.edges.chosen(np.argsort(mealy.edges.sources))
+    words, outputs = numbered([first_move, *(move.output or "" for move in mealy.moves)])
+    arrivals = edges.targets * len(words) + outputs[1:][edges.kinds]
+    pairs, places = np.unique(
+        np.append(min(mealy.start) * len(words), arrivals), return_inverse=True
+    )
+    states, played = np.divmod(pairs, len(words))
+    sources, which = _members(np.bincount(edges.sources, minlength=len(mealy.names)), states)
+    return _Machine(
+        [f"{mealy.names[q]}/{unescape(words[a])}" for q, a in zip(states, played, strict=True)],
+        [words[action] for action in played],
+        Edges(sources, places[1:][which], edges.kinds[which]),
+        mealy.moves,
+        {int(places[0]): 1.0},
+    )
 
 
 def _rows(
@@ -203,9 +218,9 @@ def _rows(
         ).item()
         for text, words in inputs.items()
     }
-    rows = np.array([source * width + columns[move.input] for source, _, move in machine.edges])
-    targets = np.array([target for _, target, _ in machine.edges])
-    chances = np.array([move.chance for _, _, move in machine.edges], dtype=float)  # None is NaN
+    sources, targets, kinds = machine.edges
+    rows = sources * width + np.array([columns[move.input] for move in machine.moves])[kinds]
+    chances = np.array([move.chance for move in machine.moves], float)[kinds]  # None is NaN
     order = np.lexsort((targets, rows))
     rows, targets, chances = rows[order], targets[order], chances[order]
 
@@ -237,8 +252,8 @@ def _first_gap(ascending: IntArray) -> int:
 
 
 def _bias(machine: _Machine, coins: dict[str, dict[str, float]], theirs: Actions) -> FloatArray:
-    if len(machine.outputs) * theirs.size > _MAX_BIAS_ENTRIES:
-        raise LimitError(f"states times outputs may be at most {_MAX_BIAS_ENTRIES:,}")
+    if len(machine.outputs) * theirs.size > _MAX_ENTRIES:
+        raise LimitError(f"states times outputs may be at most {_MAX_ENTRIES:,}")
     distinct = np.zeros((len(coins), theirs.size))
     for row, coin in zip(distinct, coins.values(), strict=True):
         for word, chance in coin.items():

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import outplay
+from automata.files.dot_graph import parse_plain_lines, parse_with_graphviz
 from outplay import DFA, PRISONERS_DILEMMA, PSA, PTA, FileError, LimitError, OutplayError
 
 TIT_FOR_TAT_EDGES = """
@@ -135,6 +136,8 @@ def test_a_coin_in_a_state(load, coin):
         ('a [label="a|C:0.5, D:0.2"]; a -> a [label="C,D"]', "sums to 0.7"),
         ('a -> a [label="C/C"]; a -> a [label="D"]', "the edge 'D' has no output"),
         (TIT_FOR_TAT_EDGES, "nothing says what the adversary plays"),
+        ('a [label=s0]; a -> a [label="C:1, D:1"]', "nothing says what the adversary plays"),
+        ('a [shape=doublecircle]; a -> a [label="C/C, D/D"]', "first move is missing"),
         ("{a b} -> {a b}", "one group of nodes to another"),
         ("", "no transitions"),
     ],
@@ -174,6 +177,13 @@ def test_what_is_written_reads_back_equal(tmp_path, automaton):
     assert outplay.load(tmp_path / "a.dot") == automaton
 
 
+@pytest.mark.parametrize("noiseless", [False, True])
+def test_an_inferred_model_keeps_its_label(tmp_path, noiseless):
+    outplay.save(outplay.strategy("grudger").as_inferred(noiseless), tmp_path / "a.dot")
+    loaded = outplay.load(tmp_path / "a.dot")
+    assert (loaded.inferred, loaded.noiseless) == (True, noiseless)
+
+
 AWKWARD = [
     "<C>",
     'a:"b',
@@ -205,21 +215,42 @@ def test_names_stay_text(tmp_path_factory, kind, states, ours, theirs):
     assert outplay.load(path) == automaton
 
 
-def test_damaged_files_raise_only_our_errors(load, tmp_path):
+@pytest.fixture
+def damaged_texts(tmp_path):
     rng = random.Random(0)
     samples = [MEALY % "[label=C]", f"digraph {{ {MDP} __start0 -> a }}"]
     for automaton in (outplay.strategy("extortion"), PTA([[0, 1]] * 2, [0, 1], [0.5, 0.5])):
         outplay.save(automaton, tmp_path / "sample.dot")
         samples.append((tmp_path / "sample.dot").read_text())
-    pieces = [*'"<>{}[]|/:,+;\\\n\0 01.', "->", "__draw", "__start0", "&#999999;", "1e999", "²", ""]
-    outcomes = set()
-    for _ in range(1000):
-        text = rng.choice(samples)
+    pieces = [*'"<>{}[]|/:,+;=\\\n\0 01.²', "->", "__draw", "__start0", "&#999999;", "1e999", ""]
+    pieces += ["\nnode [shape=doublecircle]\n", "\ns0 [style=bold]\n", "\nnew\n"]
+
+    def damaged(text):
         for _ in range(rng.randint(1, 3)):
             place = rng.randrange(len(text))
             text = text[:place] + rng.choice(pieces) + text[place + rng.choice([0, 1, 2, 9]) :]
+        return text
+
+    return [damaged(rng.choice(samples)) for _ in range(800)]
+
+
+def test_damaged_files_raise_only_our_errors(load, damaged_texts):
+    outcomes = set()
+    for text in damaged_texts:
         try:
             outcomes.add(isinstance(load(text, whole=True), outplay.Automaton))
         except OutplayError:
             outcomes.add(False)
     assert outcomes == {True, False}
+
+
+def test_the_quick_parser_agrees_with_graphviz(damaged_texts):
+    def contents(graph):
+        labels = [graph.edge_labels[kind] for kind in graph.edges.kinds]
+        attributes = {name: value for name, value in graph.attributes.items() if value}
+        return graph.nodes, sorted(zip(*graph.edges[:2], labels, strict=True)), attributes
+
+    plain = {text: graph for text in damaged_texts if (graph := parse_plain_lines(text))}
+    assert len(plain) > 30
+    for text, graph in plain.items():
+        assert contents(graph) == contents(parse_with_graphviz(text)), text
