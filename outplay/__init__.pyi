@@ -59,6 +59,8 @@ from outplay.files import save as save
 from outplay.matches import play as play
 from outplay.pictures.automaton import draw as draw
 from outplay.pictures.curves import draw_learning_curve as draw_learning_curve
+from outplay.pictures.summary import draw_sweep as draw_sweep
+from outplay.sweeps.sweep import sweep as sweep
 from planners.best_response import best_response as best_response
 from planners.cycles.solve import max_mean_cycle as max_mean_cycle
 from planners.cycles.solve import optimal_cycle as optimal_cycle

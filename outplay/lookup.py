@@ -46,10 +46,12 @@ def find_adversary(
     game: Game = PRISONERS_DILEMMA,
     noise: float = 0.0,
     rounds: int | None = None,
+    other_names: Iterable[str] = (),
 ) -> Any:
     """Return the strategy that is named, or whatever the file under ``folder`` holds.
 
     An Axelrod strategy may depend on the game, the noise and the length of the match.
+    ``other_names`` are what else the caller would have taken, for the hint in an error.
     """
     if text.lower().startswith(AXELROD_PREFIX):
         from outplay.axelrod_bridge.names import find_axelrod
@@ -59,7 +61,7 @@ def find_adversary(
         return strategy(_plain(text))
     if Path(text).suffix:
         return load(folder / text)
-    raise _unknown("adversary", text, STRATEGIES)
+    raise _unknown("strategy", text, [*other_names, *STRATEGIES])
 
 
 def _plain(name: str) -> str:

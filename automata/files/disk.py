@@ -17,6 +17,8 @@ MAX_TEXT_BYTES = 2**30
 @contextlib.contextmanager
 def naming(path: PathLike) -> Iterator[None]:
     """Put the file's name before the message of any error about it, once."""
+    if "\0" in str(path):
+        raise FileError(f"{str(path)!r} is not a file name")
     try:
         yield
     except OutplayError as error:

@@ -1,0 +1,1 @@
+"""Grids of experiments, on local cores or a Dask cluster, with results that resume."""
