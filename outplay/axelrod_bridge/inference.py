@@ -77,11 +77,13 @@ def _learn(ask: _BlackBox, trials: Trials) -> Machine:
     while True:
         while sum(map(learner.fit, words)):
             pass
-        aimed = itertools.chain(trials.beyond(learner.routes), _best_reply(learner.machine, ask))
-        failed = next(filter(learner.fit, aimed), None)
-        if failed is None:
+        aimed = itertools.chain(
+            trials.beyond(learner.machine, list(learner.routes)), _best_reply(learner.machine, ask)
+        )
+        failed = list(filter(learner.fit, aimed))
+        if not failed:
             return learner.machine
-        words.append(failed)
+        words += failed
 
 
 def _best_reply(machine: Machine, ask: _BlackBox) -> Iterator[bytes]:

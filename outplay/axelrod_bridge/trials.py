@@ -5,9 +5,12 @@ moves are a weak test, as they soon provoke any strategy and never keep up a pat
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+
+from outplay.axelrod_bridge.discrimination import Machine
 
 LONGEST_TRIAL = 2500
 
@@ -15,8 +18,13 @@ _RANDOM_TRIALS = {16: 200, 60: 100, 250: 40, LONGEST_TRIAL: 3}
 """How many there are of each length."""
 _DEFECTION_RATES = (0.0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1.0)
 _FLIP_RATES = (0.0, 0.02, 0.1, 0.5)
+_REACTIONS = ((0, 0), (1, 1), (0, 1), (1, 0))
+"""Our move when the model will cooperate, and when it will defect: they push counts to extremes."""
 _TAIL = 30
 _LONG_PATTERNS = 60
+_DETOURS = 1024
+_LEAST_DETOURS_PER_STATE = 64
+_DETOUR_TAIL = 8
 
 
 class Trials:
@@ -35,11 +43,14 @@ class Trials:
                     yield repeated(bytes(pattern), length)
             yield from (self.moody(length) for _ in range(count))
 
-    def beyond(self, routes: Sequence[bytes]) -> Iterator[bytes]:
+    def beyond(self, machine: Machine, routes: Sequence[bytes]) -> Iterator[bytes]:
         """Yield trials that take each transition of a model, and look for states it lacks."""
-        for route, letter in itertools.product(routes, range(self.n_inputs)):
-            for tail in (bytes(_TAIL), bytes([1] * _TAIL), self.moody(_TAIL), self._pattern(_TAIL)):
-                yield route + bytes([letter]) + tail
+        for (state, route), letter in itertools.product(enumerate(routes), range(self.n_inputs)):
+            tails = [self.moody(_TAIL), self._pattern(_TAIL)]
+            target = machine.transitions[state][letter]
+            tails += [_reaction(machine, target, rule) for rule in _REACTIONS]
+            yield from (route + bytes([letter]) + tail for tail in tails)
+        yield from self._every_detour(routes)
         for state in self._rng.integers(len(routes), size=_LONG_PATTERNS):
             yield routes[state] + self._pattern(10 * _TAIL)
 
@@ -51,8 +62,26 @@ class Trials:
         flip_rate = self._rng.choice(_FLIP_RATES) if self.n_inputs == 4 else 0
         return bytes((defects + 2 * (self._rng.random(length) < flip_rate)).tolist())
 
+    def _every_detour(self, routes: Sequence[bytes]) -> Iterator[bytes]:
+        """From each state, try all inputs for a few rounds, and then any (Chow's W-method)."""
+        per_state = max(_DETOURS / len(routes), _LEAST_DETOURS_PER_STATE)
+        depth = int(math.log2(per_state) / math.log2(self.n_inputs))
+        for route in routes:
+            tails = self._rng.integers(2, size=(self.n_inputs**depth, _DETOUR_TAIL), dtype=np.uint8)
+            detours = itertools.product(range(self.n_inputs), repeat=depth)
+            for detour, tail in zip(detours, tails, strict=True):
+                yield route + bytes(detour) + bytes(tail)
+
     def _pattern(self, length: int) -> bytes:
         return repeated(self.moody(int(self._rng.integers(2, 13))), length)
+
+
+def _reaction(machine: Machine, state: int, rule: tuple[int, int]) -> bytes:
+    moves = bytearray()
+    for _ in range(_TAIL):
+        moves.append(rule[machine.outputs[state]])
+        state = machine.transitions[state][moves[-1]]
+    return bytes(moves)
 
 
 def repeated(pattern: bytes, length: int) -> bytes:
