@@ -154,7 +154,7 @@ class _Drawing:
         )
         if self._plan is not None:
             lines.append(f'<font color="{GREEN}"><b>{self._verdict()}</b></font>')
-        lines.append("Its moves are in the states, ours on the arrows.")
+        lines.append("States show the adversary's moves, arrows ours.")
         if any(step.theirs is not None for arrow in scene.arrows for step in arrow.steps):
             lines[-1] += " After “v” comes its move."
         initials = {
