@@ -1,7 +1,7 @@
 """What every finite-state adversary has: states, a coin in each, and names."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
@@ -25,6 +25,7 @@ from automata.types import Array, FloatArray, Seed, Table
 
 MAX_STATES = 10**8
 MAX_ACTIONS = 10**4
+_LABELS = ("inferred", "noiseless", "fit")
 
 
 class Names(TypedDict, total=False):
@@ -125,6 +126,12 @@ class Automaton(Frozen, Pictured):
         if exact:
             return np.asarray(fitted.exact_bias @ game.exact_payoffs.T)
         return fitted.bias @ game.payoffs.T
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Tables that arrive from another process may be unaligned, so build them anew.
+        arguments = self.arguments() | {"state_names": self.state_names and list(self.state_names)}
+        labels = {name: vars(self)[name] for name in vars(self) if name in _LABELS}
+        return partial(type(self), **arguments), (), labels
 
     def __repr__(self) -> str:
         states = f"{self.n_states:,} state{'s' * (self.n_states != 1)}"

@@ -1,6 +1,5 @@
 """The base of models that are validated once and never change."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, NoReturn, Self
 
@@ -15,8 +14,8 @@ class Frozen:
 
     def _with(self, **labels: Any) -> Self:
         """Return the same model with labels that are no part of what it is."""
-        twin = copy.copy(self)
-        twin._set(**labels)
+        twin = object.__new__(type(self))
+        twin._set(**vars(self) | labels)
         return twin
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -29,6 +28,9 @@ class Frozen:
     def replace(self, **changes: Any) -> Self:
         """Return a copy with some of the constructor's arguments changed."""
         return type(self)(**self.arguments() | changes)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Frozen) or type(other) is not type(self):

@@ -143,17 +143,24 @@ class AutomatonPlayer:
     Both ways use the same draws, so a seed gives one match however it is played.
     """
 
+    dynamics: Dynamics
+    state: int
+
     def __init__(self, dynamics: Dynamics, seed: Seed = None) -> None:
         # Derived streams stay independent of a learner that was given the same seed.
         entropy = random_generator(seed).integers(2**63, size=2)
-        self._action_source, self._move_source = map(np.random.default_rng, entropy)
-        self.dynamics = dynamics
+        action_source, move_source = map(np.random.default_rng, entropy)
         start = dynamics.start
-        self.state = (
-            start if isinstance(start, int) else int(self._move_source.choice(len(start), p=start))
-        )
+        state = start if isinstance(start, int) else int(move_source.choice(len(start), p=start))
+        self.__setstate__((dynamics, state, action_source, move_source))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.dynamics, self.state, self._action_source, self._move_source
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.dynamics, self.state, self._action_source, self._move_source = state
         # Indexing a memoryview gives plain Python numbers, several times faster than NumPy's.
-        views: list[Any] = [np.asarray(table).data for table in dynamics[:4]]
+        views: list[Any] = [np.asarray(table).data for table in self.dynamics[:4]]
         self._thresholds, self._offsets, self._targets, self._probabilities = views
 
     def act(self) -> int:

@@ -7,28 +7,17 @@ validation included. LEMON gets only the reachable states, and its graph buildin
 import argparse
 import ctypes
 import multiprocessing
-import os
 import resource
 import statistics
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 import outplay
 from benchmarks.cycle_families import FAMILIES, UNIT, instance
-
-
-def best_time(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - began)
-    return min(times), result
+from benchmarks.timing import best_time, time_python
 
 
 def build_lemon(folder):
@@ -99,13 +88,12 @@ def match(options):
 
 
 def first_use(options):
-    def run(*arguments):
+    def cold(*arguments):
         with tempfile.TemporaryDirectory() as empty:
-            cold = os.environ | {"NUMBA_CACHE_DIR": empty}
-            subprocess.run([sys.executable, *arguments], env=cold, check=True, capture_output=True)
+            return time_python(*arguments, cache=empty)
 
-    numpy, _ = best_time(lambda: run("-c", "import numpy"), 7)
-    ours, _ = best_time(lambda: run("-m", "outplay", "solve", "tit-for-tat"), 7)
+    numpy = min(cold("-c", "import numpy") for _ in range(7))
+    ours = min(cold("-m", "outplay", "solve", "tit-for-tat") for _ in range(7))
     print(f"solve tit-for-tat {ours:.2f} s, {ours / numpy:.1f}x importing NumPy (target 6x)")
 
 

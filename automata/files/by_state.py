@@ -110,6 +110,9 @@ class _StateReader:
         return self.state(value)
 
     def start(self) -> Any:
+        # The first state would be a poor default, since tools reorder the keys of an object.
+        if "start" not in self.document and len(self.states) > 1:
+            raise FileError('"start" must name the first round\'s state')
         try:
             return self.chances(self.document.get("start", next(iter(self.states))))
         except FileError as error:

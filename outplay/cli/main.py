@@ -1,6 +1,7 @@
 """The entry point: pick the command, and turn bad input into one message and exit status 2."""
 
 import importlib
+import io
 import signal
 import sys
 from collections.abc import Iterable
@@ -53,4 +54,6 @@ def main() -> None:
     """Run the command in ``sys.argv``."""
     # Python's own handler would wait for a compiled kernel or a solver library to return.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' names may not fit the console's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

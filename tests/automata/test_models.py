@@ -1,4 +1,5 @@
 import copy
+import pickle
 from fractions import Fraction
 
 import numpy as np
@@ -92,6 +93,16 @@ def test_models_are_frozen_and_own_their_tables():
         dfa.start = 1
     with pytest.raises(ValueError, match="read-only"):
         dfa.transitions[0, 0] = 1
+
+
+@pytest.mark.parametrize("automaton", one_of_each(0), ids=repr)
+def test_models_and_their_players_can_go_to_another_process(automaton):
+    named = outplay.coins_into_transitions(automaton).as_inferred(noiseless=True)
+    for model in (automaton, named):
+        arrived, player = pickle.loads(pickle.dumps((model, model.player(seed=1))))
+        assert (arrived, arrived.inferred) == (model, model.inferred)
+        assert not arrived.bias.flags.writeable
+        assert np.array_equal(player.respond([0, 1] * 20), model.player(1).respond([0, 1] * 20))
 
 
 def test_every_way_to_write_a_pta_gives_the_same_one():

@@ -46,6 +46,7 @@ BY_HAND = """{
   "type": "DFA",
   "note": "tit-for-tat",
   "our_actions": ["cooperate", "defect"],
+  "start": "calm",
   "states": {
     "calm":  {"plays": "C", "next": {"C": "calm", "D": "angry"}},
     "angry": {"plays": "defect", "next": {"defect": "angry", "0": "calm"}}
@@ -110,10 +111,11 @@ def test_npz_made_with_numpy(tmp_path):
         ('"angry": {', '"calm": {', "'calm' is given twice"),
         ('"note"', '"strat"', "no field 'strat'"),
         ('"note": "tit-for-tat"', '"format": 2', "format is 2"),
-        ('"note": "tit-for-tat"', '"start": "x"', "start: there is no state 'x'"),
+        ('"start": "calm"', '"start": "x"', "start: there is no state 'x'"),
+        ('"start": "calm",', "", '"start" must name'),
         ('"our_actions": ["cooperate", "defect"],', "", "must list the names"),
         ('"DFA"', '"nfa"', '"type" must be one of'),
-        ('"calm"}}', '"calm"}},', "line [78]"),
+        ('"calm"}}', '"calm"}},', "line [89]"),
     ],
 )
 def test_mistakes_are_named(tmp_path, old, new, message):
