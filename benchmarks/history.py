@@ -2,18 +2,19 @@
 
     python -m benchmarks.history [PART ...] [--seed N]
 
-The parts "solve", "horizon" and "speed" are timings; the others do not depend on the machine.
+The parts "solve", "horizon", "command" and "speed" are timings.
 """
 
 import argparse
 import resource
-import time
+import tempfile
 from functools import partial
 
 import numpy as np
 
 import outplay
 from benchmarks import history_families as families
+from benchmarks.timing import best_time, time_python
 from outplay import CONTRACT, PENNY_MATCHING, PastSacrifice, SacrificeLearner
 
 CHECKPOINTS = 10**3, 10**4, 10**5
@@ -96,9 +97,8 @@ def solve(rng):
     """Compile and solve a PastSacrifice of length 22. Target: under 10 s and 2 GB."""
     drawn = [[*rng.choice(np.arange(1, 22), size, replace=False), 22] for size in (2, 4, 10)]
     for indices in [[22], [1, 22], [21, 22], [1, 2, 22], *drawn]:
-        adversary, start = PastSacrifice(indices), time.perf_counter()
-        plan = outplay.best_response(adversary, CONTRACT)
-        seconds = time.perf_counter() - start
+        adversary = PastSacrifice(indices)
+        seconds, plan = best_time(partial(outplay.best_response, adversary, CONTRACT), 1)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
             f"{adversary!r:62} {plan.automaton.n_states:9,} states  value {plan.value:.4f}  "
@@ -114,9 +114,26 @@ def horizon(rng):
         (families.random_weights(rng, 0), 170),
     ]
     for adversary, rounds in cases:
-        start = time.perf_counter()
-        plan = outplay.best_response(adversary, outplay.PRISONERS_DILEMMA, rounds)
-        print(f"{type(adversary).__name__:18} {plan}  {time.perf_counter() - start:.2f} s")
+        work = partial(outplay.best_response, adversary, outplay.PRISONERS_DILEMMA, rounds)
+        seconds, plan = best_time(work, 1)
+        print(f"{type(adversary).__name__:18} {plan}  {seconds:.2f} s")
+
+
+def command(rng):
+    """The command line, with an empty Numba cache and then a warm one. Target: under 10 s."""
+    cases = [
+        (PastSacrifice([2, 3, 5]), "solve"),
+        (PastSacrifice([1, 22]), "solve"),
+        (PastSacrifice([2, 3, 5]), "learn"),
+        (PastSacrifice([2, 4, 999]), "learn"),
+        (families.random_half_spaces(rng, 4, at_corner=True), "learn"),
+    ]
+    for adversary, name in cases:
+        with tempfile.TemporaryDirectory() as folder:
+            outplay.save(adversary, path := f"{folder}/adversary.json")
+            arguments = "-m", "outplay", name, path, "--game", "contract"
+            cold, warm = (time_python(*arguments, cache=folder) for _ in range(2))
+        print(f"{name} {adversary!r:30.30} cold {cold:.2f} s  warm {warm:.2f} s")
 
 
 def speed(rng):
@@ -134,18 +151,17 @@ def speed(rng):
         (outplay.WeightsLearner(), outplay.LinearStatistical(weights=[[0.3, 1.1], [-1, -0.7]])),
     ]
     for learner, adversary in cases:
-        player, times = adversary.player(), [time.perf_counter()]
-        for _ in range(10):
-            outplay.play(learner, player, CONTRACT, 10**5)
-            times.append(time.perf_counter())
-        tenths = np.diff(times)
+        play_on = partial(outplay.play, learner, adversary.player(), CONTRACT, 10**5)
+        tenths = [best_time(play_on, 1)[0] for _ in range(10)]
         print(
             f"{type(learner).__name__:19} {adversary!r:50.50} "
-            f"{tenths.sum():5.2f}  first {tenths[0]:.2f}  last {tenths[-1]:.2f}"
+            f"{sum(tenths):5.2f}  first {tenths[0]:.2f}  last {tenths[-1]:.2f}"
         )
 
 
-PARTS = {part.__name__: part for part in (ratios, dnf, mistakes, weights, solve, horizon, speed)}
+PARTS = {
+    part.__name__: part for part in (ratios, dnf, mistakes, weights, solve, horizon, command, speed)
+}
 
 
 def main():

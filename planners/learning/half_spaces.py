@@ -27,7 +27,7 @@ class _Strip:
         """Take an example, and say whether one line still fits."""
         corners = self.lines.corners
         fits = self.lines.learn(example, label)
-        is_news = not fits or self.lines.corners is not corners
+        is_news = not fits or self.lines.corners != corners
         (self.lessons if is_news else self.recent).append((example, label))
         return fits
 

@@ -34,10 +34,11 @@ class WeightsLearner:
         self._counts: Vector = (0, 0, 0, 0)
         self._last_pair = _CASH
         self._rescuer: int | None = None  # a pair that has turned its 0 into a 1
-        self._search, self._search_ends = _MATCH, 2
+        self._search, self._search_ends = _MATCH, 2  # what stands in for it until there is one
         self._turns: list[int] = []
         self._turn_length = 1
         self._raiser, self._tries_left = _MATCH, 0
+        # A pair that might lower the balance is tried only once between payoffs.
         self._is_sure = self._has_tried = False
 
     def act(self) -> int:

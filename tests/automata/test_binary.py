@@ -65,6 +65,14 @@ def test_solve_takes_its_file(adversary, cli, tmp_path):
     assert solved["value"] == pytest.approx(best_response(adversary, CONTRACT).value)
 
 
+@pytest.mark.parametrize("adversary", [ADVERSARIES[0], *ADVERSARIES[4:]], ids=repr)
+def test_learn_nears_the_optimum_from_its_file(adversary, cli, tmp_path):
+    path = tmp_path / "adversary.json"
+    save(adversary, path)
+    learned = cli("learn", path, "--game", "contract", "--rounds", 2000, "--json").json
+    assert learned["payoff"] == pytest.approx(best_response(adversary, CONTRACT).value, abs=0.02)
+
+
 @each_adversary
 @settings(max_examples=60)
 @given(data=st.data())
