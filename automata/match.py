@@ -10,6 +10,7 @@ from automata.automaton import Automaton
 from automata.errors import ArgumentError, ModelError
 from automata.game import Game, as_game
 from automata.players import AutomatonPlayer, PolicyPlayer, action_type
+from automata.psa import TableAutomaton
 from automata.types import Adversary, FloatArray, IntArray, Player, Progress, Seed
 
 MAX_ROUNDS = 2 * 10**9
@@ -145,6 +146,13 @@ def _on_our_side(model: Adversary, game: Game, seed: Seed) -> Player:
     from_the_other_side = Game(
         game.payoffs.T, our_actions=game.their_actions, their_actions=game.our_actions
     )
+    if isinstance(model, TableAutomaton):
+        model = model.for_game(from_the_other_side)
+        if (
+            np.count_nonzero(model.bias) == model.n_states
+        ):  # no chance, so the match can be compiled
+            successors = np.ascontiguousarray(model.joint_transitions.swapaxes(1, 2))
+            return PolicyPlayer(model.bias.argmax(axis=1).astype(np.int32), successors, model.start)
     return _Swapped(_start(model, from_the_other_side, seed, "player"))
 
 

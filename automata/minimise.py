@@ -98,7 +98,7 @@ def _hopcroft(
     """
     n_classes = classes[members[-1]] + 1
     splitter = 0
-    while splitter < n_classes:
+    while splitter < n_classes < len(classes):
         for place in range(begins[splitter], ends[splitter]):
             for edge in range(offsets[members[place]], offsets[members[place] + 1]):
                 earlier_edge[edge] = last_edge[symbols[edge]]

@@ -147,7 +147,10 @@ def normalised_rows(
     lengths = np.diff(offsets)
     if not lengths.all():
         raise ModelError(f"{row_place(int(lengths.argmin()))} is missing: no probability is given")
-    sums = np.add.reduceat(numbers.floats.ravel(), offsets[:-1])
+    if lengths.min() == lengths.max():  # several times quicker on short rows
+        sums = np.einsum("ij->i", numbers.floats.reshape(len(lengths), -1))
+    else:
+        sums = np.add.reduceat(numbers.floats.ravel(), offsets[:-1])
     errors = np.abs(sums - 1)
     row = int((errors > PROBABILITY_TOLERANCE).argmax())
     if errors[row] > PROBABILITY_TOLERANCE:

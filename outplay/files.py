@@ -1,6 +1,9 @@
 """Load and save, in the format that a file's extension names."""
 
+import contextlib
+import gc
 import importlib
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -30,13 +33,13 @@ def load(path: PathLike) -> Any:
 
     Nothing in a file is ever unpickled or evaluated. Raises FileError with the place and cause.
     """
-    with naming(path):
+    with naming(path), _collector_paused():
         return _format_of(path).read(path)
 
 
 def save(thing: Any, path: PathLike, game: Game | None = None) -> None:
     """Write ``thing``, all or nothing. A ``.pomdp`` file needs the ``game`` as well."""
-    with naming(path):
+    with naming(path), _collector_paused():
         _format_of(path).write(thing, path, game)
 
 
@@ -45,3 +48,15 @@ def _format_of(path: PathLike) -> ModuleType:
     if extension not in FORMATS:
         raise FileError(f"the extension must be one of {' '.join(FORMATS)}")
     return importlib.import_module(FORMATS[extension])
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large text file becomes millions of lists, which the collector would scan over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

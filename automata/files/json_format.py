@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from automata.automaton import Automaton
 from automata.errors import FileError
 from automata.files import by_state
 from automata.files.disk import PathLike, read_text, replacing
-from automata.files.documents import decode, document_of, encode, model_of
+from automata.files.documents import document_of, encode, model_of
+from automata.files.json_tables import decode_with_tables, encode_table
 from automata.frozen import Frozen
 from automata.game import Game
 
@@ -15,7 +18,7 @@ _MAX_READABLE_STATES = 1000
 
 def read(path: PathLike) -> Frozen:
     """Return the game or adversary in a JSON file. A bare matrix is a game."""
-    document = decode(read_text(path))
+    document = decode_with_tables(read_text(path))
     if isinstance(document, list):
         return Game(document)
     if not isinstance(document, dict):
@@ -38,7 +41,7 @@ def _lines(fields: dict[str, Any], indent: bytes) -> bytes:
     def text(field: str, value: Any) -> bytes:
         if field == "states" and not indent:
             return _lines(value, b"  ")
-        compact = encode(value)
+        compact = encode_table(value) if isinstance(value, np.ndarray) else encode(value)
         return msgspec.json.format(compact, indent=0) if len(compact) < 1000 else compact
 
     lines = (

@@ -123,6 +123,22 @@ def test_mistakes_are_named(tmp_path, old, new, message):
         load_text(tmp_path, BY_HAND.replace(old, new))
 
 
+def test_large_tables_read_and_write_as_plain_json_does(tmp_path):
+    joint = outplay.random_joint_psa(9000, seed=0, n_ours=3)
+    save(joint, tmp_path / "x.json")
+    document = json.loads((tmp_path / "x.json").read_text())
+    assert document["transitions"] == joint.transitions.tolist()
+    assert document["bias"] == joint.bias.tolist()
+    assert load_text(tmp_path, json.dumps(document, indent=1)) == joint
+    with pytest.raises(
+        FileError, match=f"line {json.dumps(document, indent=1).count(chr(10)) + 1},"
+    ):
+        load_text(tmp_path, json.dumps(document, indent=1) + "}")
+    document["transitions"][7][0].append(document["transitions"][7][1].pop())
+    with pytest.raises(FileError, match="missing or extra"):
+        load_text(tmp_path, json.dumps(document))
+
+
 def test_deep_nesting_is_refused(tmp_path):
     with pytest.raises(LimitError, match="nested"):
         load_text(tmp_path, "[" * 200_000 + "]" * 200_000)
