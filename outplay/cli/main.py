@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 from collections.abc import Iterable
+from typing import Annotated
 
 import typer
 
@@ -23,11 +24,24 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_outplay)
     for name in commands:
-        app.command(name)(getattr(importlib.import_module(f"outplay.cli.{name}"), name))
+        command = getattr(importlib.import_module(f"outplay.cli.{name}"), name)
+        app.command(name, short_help=(command.__doc__ or "").split("\n")[0])(command)
     return app
 
 
-def _outplay() -> None:
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"outplay {version('outplay')}")
+        raise typer.Exit
+
+
+def _outplay(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Plan against, learn and outplay bounded adversaries in repeated games.
 
     Try: outplay solve tit-for-two-tats
