@@ -174,8 +174,10 @@ class Search:
     def _harden(self, soft: "SoftTable", least_certainty: float) -> bool:
         """Polish a promising soft table's likeliest table; say if it beat the best of its kind."""
         rounds, rival = len(soft.record), self._best_of[soft.joint]
+        # With many coins to tune, a block's own influence comes back by way of the others.
+        echo = soft.n_states * max(self._record.n_theirs - 2, 0) / 2
         score = self._refine(soft, 2, sharpness=1.0)
-        self._soft_scores[rounds] = max(score, self._soft_scores.get(rounds, score))
+        self._soft_scores[rounds] = max(score - echo, self._soft_scores.get(rounds, -math.inf))
         # A soft table pays for its leak, and for doubt about transitions that it has right.
         handicap = 0.015 * rounds + rival.n_states
         is_near = score + handicap > self._score_as_soft(rival, rounds)
