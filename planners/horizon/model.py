@@ -5,6 +5,7 @@ A belief x, which need not sum to 1, becomes ``x M[a][o]`` when we play a and se
 its move, and ``M[a][o] = diag(bias[:, o]) transitions[a]``.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from automata.digraph import Digraph, breadth_first
 from automata.game import Game
 from automata.pomdp import POMDP, automaton_moves, observed_moves
 from automata.pta import SparseRows
-from automata.types import Array, FloatArray, IntArray
+from automata.types import Array, FloatArray, IntArray, Player
 from planners.mdp.process import (
     Process,
     Units,
@@ -47,7 +48,7 @@ class Model(NamedTuple):
         moves, start = automaton_moves(automaton, bias)
         payoffs, units = payoff_tables(game, exact)
         flips = flip_chances(game.n_ours, noise, exact) if noise else None
-        return cls(without_zeros(moves), bias @ payoffs, start, flips, 1, units)
+        return cls(without_zeros(moves), bias @ payoffs, start, flips, 1.0, units)
 
     @classmethod
     def of_pomdp(cls, pomdp: POMDP) -> Self:
@@ -112,6 +113,11 @@ class Bounds(NamedTuple):
     lower: Any
     upper: Any
     method: str
-    new_player: Any
-    find_second_total: Any
+    new_player: Callable[[], Player]
+    find_second_total: Callable[[], Any]
     """Returns what side 1 earns against the player."""
+
+    def tightened(self, other: "Bounds") -> "Bounds":
+        """Return the better of two players, with the lesser of two upper bounds."""
+        better = other if other.lower >= self.lower else self
+        return better._replace(upper=min(self.upper, other.upper))

@@ -13,10 +13,11 @@ from automata.pta import SparseRows
 from automata.types import FloatArray, IntArray
 from planners.clock import Clock
 from planners.horizon.beliefs import BeliefGraph
-from planners.horizon.model import Bounds, Model
+from planners.horizon.model import FOREVER, Bounds, Model
 from planners.mdp.induction import Induction, induct
+from planners.mdp.long_run import kindest, long_run
 from planners.mdp.process import Process, without_zeros
-from planners.mdp.schedule import SchedulePlayer
+from planners.mdp.schedule import Schedule, SchedulePlayer
 
 _DECISIONS = 3 * 10**8
 _STAGES = (50, 2000)
@@ -42,7 +43,8 @@ def solve_whole(graph: BeliefGraph, rounds: int, clock: Clock) -> Bounds:
     chances = np.zeros(successors.shape)
     chances[: len(factors)] = factors
     chances[len(factors) :, :, 0] = graph.model.discount
-    best = induct(graph.model.process(_rows(successors, chances), graph.rewards()), rounds, clock)
+    process = graph.model.process(_rows(successors, chances), graph.rewards())
+    best = _optimum(process, rounds, clock)
     return _bounds(best, best, successors, "exact")
 
 
@@ -52,22 +54,33 @@ def solve_part(graph: BeliefGraph, rounds: int, tolerance: float, clock: Clock) 
     children, factors = graph.edges()
     inner = model.process(_rows(children, factors), graph.rewards()[:, : len(children)])
     revealed = model.revealed()
-    above = induct(_continued(inner, beliefs, revealed).side(0), rounds, clock, tolerance)
+    above = _optimum(_continued(inner, beliefs, revealed).side(0), rounds, clock, tolerance)
 
     habits = _habits(revealed)
-    worth = induct(habits.side(0), rounds, clock, tolerance).totals.reshape(model.n_actions, -1)
+    worth = _optimum(habits.side(0), rounds, clock, tolerance).totals.reshape(model.n_actions, -1)
     by_habit = np.add.reduceat(
         worth[:, beliefs.targets] * beliefs.probabilities, beliefs.offsets[:-1], axis=1
     )
     firsts = by_habit.argmax(axis=0) * model.n_states
     beliefs = beliefs._replace(targets=beliefs.targets + firsts[beliefs.row_of_entries()])
-    below = induct(_continued(inner, beliefs, habits), rounds, clock, tolerance)
+    below = _optimum(_continued(inner, beliefs, habits), rounds, clock, tolerance)
 
     # Any state of a habit plays its action, so the player needs only the first.
     nodes = np.concatenate([np.arange(len(children)), len(children) + firsts])
     staying = len(children) + np.arange(habits.n_states)[:, None, None]
     staying = np.broadcast_to(staying, (habits.n_states, *children.shape[1:]))
     return _bounds(below, above, np.concatenate([nodes[children], staying]), "lookahead")
+
+
+def _optimum(process: Process, rounds: int, clock: Clock, tolerance: float = 0.0) -> Induction:
+    if rounds < FOREVER:
+        return induct(process, rounds, clock, tolerance)
+    sides = [long_run(process)]
+    if len(process.rewards) > 1:
+        sides.append(kindest(process, sides[0]))
+    schedule: Schedule[IntArray] = Schedule()
+    schedule.add(sides[-1].actions[None], 1, rounds)
+    return Induction(np.array([side.gains for side in sides]) * float(rounds), 0.0, schedule)
 
 
 def _rows(children: IntArray, chances: FloatArray) -> SparseRows:

@@ -13,7 +13,7 @@ import numpy as np
 
 from automata.types import FloatArray, IntArray
 from planners.clock import Clock
-from planners.mdp.process import Process, discounted_count
+from planners.mdp.process import Process, later_blocks
 from planners.mdp.schedule import Schedule
 from planners.mdp.sweeps import TIE, Sweeper, likely_period
 
@@ -89,10 +89,10 @@ class _Run:
             return
         # Rounding grows with the values and, at worst, with each stage.
         slack = TIE / 8 * block * float(self.values.max())
-        middle, actions, _ = self._sweeper.run(self.values, block)
+        middle, actions, *_ = self._sweeper.run(self.values, block)
         if (
             np.abs(middle - self.values - gains).max() <= slack
-            and np.abs(self._sweeper.run(middle, block)[0] - middle - gains).max() <= slack
+            and np.abs(self._sweeper.run(middle, block).values - middle - gains).max() <= slack
             and self._sweeper.drift(gains[0], block).max() <= slack
         ):
             self.values = self.values + self._later_blocks(block) * gains
@@ -100,13 +100,12 @@ class _Run:
 
     def _plan(self, stages: int) -> tuple[FloatArray, IntArray, FloatArray]:
         before = self.values
-        self.values, actions, fingerprints = self._sweeper.run(before, stages)
+        self.values, actions, _, _, fingerprints = self._sweeper.run(before, stages)
         self.schedule.add(actions, stages)
         return self.values - before, actions, fingerprints
 
     def _later_blocks(self, block: int) -> float:
-        discount = self._process.discount**block
-        return discount * discounted_count(discount, self.rounds_left // block)
+        return later_blocks(self._process.discount, block, self.rounds_left // block)
 
     def _repeat_within_bounds(self, gains: FloatArray, actions: IntArray) -> None:
         weight = self._later_blocks(len(actions))

@@ -15,7 +15,7 @@ from planners.mdp.sweeps import Sweeper
 
 PRECISION = 1e-12
 """Gains this close count as equal."""
-_SWEEPS_PER_CHECK = 7
+_SWEEPS_PER_CHECK = 8
 _PATIENCE = 300
 """Value iteration goes on only while it promises to end within this many checks."""
 
@@ -57,8 +57,7 @@ def _value_iteration(process: Process, progress: Progress | None) -> tuple[Array
     values = np.zeros((1, process.n_states))
     spreads = []
     while True:
-        values = sweeper.run(values, _SWEEPS_PER_CHECK)[0]
-        steps = sweeper.run(values, 1)[0] - values
+        values, _, steps, _, _ = sweeper.run(values, _SWEEPS_PER_CHECK, PRECISION)
         least, most = float(steps.min()), float(steps.max())
         if most - least <= PRECISION:
             return values[0], (least + most) / 2
@@ -67,7 +66,7 @@ def _value_iteration(process: Process, progress: Progress | None) -> tuple[Array
             progress(max(0.0, float(1 - spreads[-1] / spreads[0])))
         if len(spreads) > 8 and (spreads[-5] - spreads[-1]) / 4 * _PATIENCE < spreads[-1]:
             return values[0], None
-        values += steps / 2 - values[0, 0]  # half a step damps the swing of a periodic chain
+        values -= steps / 2 + values[0, 0]  # half a step back damps the swing of a periodic chain
 
 
 def _policy_iteration(process: Process, actions: IntArray) -> LongRun:

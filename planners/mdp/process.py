@@ -124,6 +124,11 @@ def discounted_count(discount: float, terms: int) -> float:
     return math.expm1(terms * math.log(discount)) / (discount - 1)
 
 
+def later_blocks(discount: float, block: int, repeats: int) -> float:
+    """Return what ``repeats`` further blocks of rounds weigh, as a multiple of the last one."""
+    return discount**block * discounted_count(discount**block, repeats)
+
+
 def without_zeros(rows: SparseRows) -> SparseRows:
     """Return the rows without their entries of probability 0."""
     possible = rows.probabilities != 0
