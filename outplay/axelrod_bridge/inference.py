@@ -20,6 +20,7 @@ MAX_KNOWN_LENGTH = 10_000
 
 _USUAL_LENGTH = 200
 _LENGTH_TRIALS = 20
+_REPEATED_TRIALS = 300
 
 
 def infer(strategy: Any, setting: Setting, length_is_given: bool) -> TableAutomaton:
@@ -27,22 +28,28 @@ def infer(strategy: Any, setting: Setting, length_is_given: bool) -> TableAutoma
     endless = dataclasses.replace(setting, length=math.inf)
     trials = Trials(noisy=setting.noise > 0)
     machine = _learn(_BlackBox(strategy, endless), trials)
-    if length_is_given and setting.length == math.inf:
-        return _automaton(machine)
+    if setting.length < math.inf or not length_is_given:
+        machine = _told_the_length(machine, strategy, setting, trials)
+    return _automaton(machine)
+
+
+def _told_the_length(machine: Machine, strategy: Any, setting: Setting, trials: Trials) -> Machine:
+    """Add to a machine for endless matches whatever the strategy does as a known end nears."""
     length = int(setting.length) if setting.length <= MAX_KNOWN_LENGTH else _USUAL_LENGTH
     told = _BlackBox(strategy, dataclasses.replace(setting, length=length))
     words = [bytes(length - 1), *(trials.moody(length)[1:] for _ in range(_LENGTH_TRIALS))]
-    if ending := _departures(machine, told, words):
-        if length != setting.length:
-            raise ModelError(
-                f"it reads the length of the match; give rounds, of at most {MAX_KNOWN_LENGTH:,}, "
-                "or math.inf if it is not told"
-            )
-        machine = _with_clock(machine, ending, length)
-        words += {word[: length - 1] for word in trials.general()}
-        if _departures(machine, told, words):
-            raise ModelError("it reads the length of the match, and not just to fix its last moves")
-    return _automaton(machine)
+    ending = _departures(machine, told, words)
+    if not ending:
+        return machine
+    if length != setting.length:
+        raise ModelError(
+            f"it reads the length of the match; give rounds, of at most {MAX_KNOWN_LENGTH:,}, "
+            "or math.inf if it is not told"
+        )
+    clocked = _with_clock(machine, ending, length)
+    if _departures(clocked, told, {*words, *(word[: length - 1] for word in trials.general())}):
+        raise ModelError("it reads the length of the match, and not just to fix its last moves")
+    return clocked
 
 
 class _BlackBox:
@@ -72,7 +79,7 @@ def _learn(ask: _BlackBox, trials: Trials) -> Machine:
     """Refine a machine until it passes every trial so far, and then new ones aimed at it."""
     learner = MachineLearner(ask, trials.n_inputs)
     words = list(trials.general())
-    if any(ask(word)[:-1] != ask(word[:-1]) for word in words[:500:10]):
+    if any(ask(word)[:-1] != ask(word[:-1]) for word in words[:_REPEATED_TRIALS]):
         raise ModelError(UNREPEATABLE)
     while True:
         while sum(map(learner.fit, words)):

@@ -37,13 +37,14 @@ def draw(
     Example: outplay draw tit-for-two-tats --out reply.svg
     """
     from automata.automaton import as_automaton
+    from automata.files.disk import replacing
     from automata.psa import TableAutomaton
     from outplay.lookup import find_adversary, find_game
     from outplay.pictures import automaton as pictures
     from outplay.pictures.formats import picture_format
     from planners.best_response import best_response
 
-    picture_format(out)
+    kind = picture_format(out)
     payoffs = find_game(game or DEFAULT_GAME)
     automaton = as_automaton(find_adversary(adversary, game=payoffs, noise=noise))
     if game is not None:
@@ -53,8 +54,9 @@ def draw(
     if plan and fits and isinstance(automaton, TableAutomaton):
         reply = best_response(automaton, payoffs, noise=noise)
     picture = pictures.draw(reply or automaton, title=title, max_states=max_states)
-    with writing():
-        picture.save(out)
+    contents = picture.render(kind)  # outside writing(), where Ctrl-C would wait for Graphviz
+    with writing(), replacing(out) as file:
+        file.write(contents)
     value = reply and float(reply.value)
     summary = "" if reply is None else f", with the best reply of {value:.6g} a round"
     fields = {"out": str(out), "states": automaton.n_states, "value": value}

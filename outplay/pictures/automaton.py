@@ -20,7 +20,6 @@ from outplay.pictures.scene import Arrow, Scene, Step, compose
 
 USUAL_STATES = 60
 MAX_STATES = 300
-"""Graphviz needs minutes for more."""
 
 _FILLS = ("#cde3fb", "#fdd9b5", "#e0d4f7", "#f6eeb0", "#c6eee8", "#f8cfe0", "#e2e2e2")
 _INK = "#1f2328"
@@ -47,7 +46,7 @@ def draw(
     States are coloured by what the adversary plays there, and arrows are our moves. A plan is
     green, and the states that lower the long-run payoff for good are marked as traps. With a
     ``game``, an automaton is drawn with the best reply to it. Of an automaton with more than
-    ``max_states``, the picture shows the plan and its neighbours, or else the start and its.
+    ``max_states``, it shows the plan and its neighbours, or else what is near the start.
 
     >>> from automata.catalogue import strategy
     >>> "trap" in draw(strategy("grudger"), game=[[3, 0], [5, 1]]).svg()
@@ -192,7 +191,8 @@ def _layout(scene: Scene) -> str:
     plan_length = len({arrow.source for arrow in scene.arrows if arrow.role != "other"})
     if plan_length <= 16 and len(scene.arrows) <= 80:
         return "layout=dot, rankdir=LR, nodesep=0.3, ranksep=0.4, nslimit=5"
-    return 'layout=neato, overlap=false, sep="+14", splines=true'
+    avoids_states = len(scene.arrows) <= 200  # the cost of that grows fast
+    return f'layout=neato, overlap=false, sep="+14", splines={"true" if avoids_states else "line"}'
 
 
 def _short_names(names: Sequence[str] | None, count: int) -> list[str]:

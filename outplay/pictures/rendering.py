@@ -9,14 +9,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from automata.arguments import one_of
 from automata.files.disk import PathLike, replacing
 from automata.files.dot_graph import graphviz_messages
-from outplay.pictures.formats import picture_format
+from outplay.pictures.formats import FORMATS, picture_format
 
 FONT = "DejaVu Sans,Verdana,sans-serif"
 
 _PNG_DOTS_PER_INCH = 144
-_PNG_LARGEST_INCHES = 40
+_PNG_LARGEST_INCHES = 24
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,29 @@ class Picture:
 
     def svg(self) -> str:
         """Return the drawing as an ``<svg>`` element with a transparent background."""
-        document = self._render("svg").decode()
-        return document[document.index("<svg") :]
+        return self.render("svg").decode()
 
     def save(self, path: PathLike) -> None:
         """Write the drawing as SVG, PNG or PDF, all or nothing."""
-        kind = picture_format(path)
+        contents = self.render(picture_format(path))
         with replacing(path) as file:
-            file.write(self.svg().encode() if kind == "svg" else self._render(kind))
+            file.write(contents)
 
-    def _repr_svg_(self) -> str:
-        return self.svg()
-
-    def _render(self, kind: str) -> bytes:
+    def render(self, kind: str) -> bytes:
+        """Return the contents of an ``"svg"``, ``"png"`` or ``"pdf"`` file."""
         import pygraphviz
 
+        one_of(kind, "kind", FORMATS)
         with graphviz_messages(), _matplotlib_fonts():
             graph = pygraphviz.AGraph().from_string(self.dot)
             if kind == "png":
                 size = _PNG_LARGEST_INCHES
                 graph.graph_attr.update(dpi=_PNG_DOTS_PER_INCH, size=size, bgcolor="white")
-            return bytes(graph.draw(format=kind, prog="dot"))
+            contents = bytes(graph.draw(format=kind, prog="dot"))
+        return contents[contents.index(b"<svg") :] if kind == "svg" else contents
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
 
 
 @contextlib.contextmanager
