@@ -18,6 +18,9 @@ _SURE_SHARES = np.array([[0.02], [0.5], [0.95], [1 - 1e-12]])
 _SIZE_EXPONENT = 4
 """The prior of n states falls as this power of n, so that noise does not earn a second state."""
 _JOINT_COST = 1.0
+_RULED_OUT = 6.0
+"""The log-odds against a start at which it is no longer reckoned with."""
+_LONGEST_OPENING = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +140,25 @@ class Hypothesis:
             known = (taken > 0) & (targets >= 0)
             targets[~known] = np.bincount(targets[known], taken[known], minlength=1).argmax()
         return Hypothesis(self.record, table, 0, self.joint)
+
+    def likely_starts(self) -> tuple[tuple[int, ...], int]:
+        """Return the starts that the record leaves open, and the rounds after which they have met.
+
+        Starts that neither meet this one nor are ruled out soon are taken to play just as it does.
+        """
+        symbols, log_coins = self.record.symbols(self.joint), np.log(self.coins)
+        states, leads = np.arange(self.n_states), np.zeros(self.n_states)
+        met_at = np.zeros(self.n_states, int)
+        for t in range(min(len(self.record), _LONGEST_OPENING)):
+            is_apart = (states != self.path[t]) & (leads > -_RULED_OUT)
+            if not is_apart.any():
+                break
+            chances = log_coins[:, self.record.theirs[t]]
+            leads += is_apart * (chances[states] - chances[self.path[t]])
+            met_at += is_apart
+            states = self.table[states, symbols[t]]
+        starts = np.flatnonzero((leads > -_RULED_OUT) & (met_at < _LONGEST_OPENING))
+        return tuple(starts.tolist()), int(met_at[starts].max())
 
     def other_kind(self) -> "Hypothesis":
         """Return the nearest table that does react to its own move, or that does not."""

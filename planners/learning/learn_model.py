@@ -56,6 +56,10 @@ class Fit:
     """``[state][ours][theirs]``: how often each was seen. A transition never taken is a guess."""
     last_state: int = field(repr=False)
     """The state after the last round, from which the match goes on."""
+    starts: tuple[int, ...] = field(repr=False)
+    """The states that the match may have begun in. The model's start is the likeliest."""
+    opening: tuple[int, ...] = field(repr=False)
+    """Our first moves, up to where they had led all of those to one state."""
 
 
 def learn_model(
@@ -163,9 +167,17 @@ def _fit(
     if progress:
         progress(1.0)
     best = search.best
-    evidence = best.score - search.coin.score
-    counts, last_state = read_only(best.counts), int(best.path[-1])
-    fit = Fit(search.is_trusted, held_out, len(record), evidence, counts, last_state)
+    starts, rounds_in_doubt = best.likely_starts()
+    fit = Fit(
+        trusted=search.is_trusted,
+        held_out=held_out,
+        rounds=len(record),
+        evidence=best.score - search.coin.score,
+        counts=read_only(best.counts),
+        last_state=int(best.path[-1]),
+        starts=starts,
+        opening=tuple(record.ours[:rounds_in_doubt].tolist()),
+    )
     return as_model(best, game).with_fit(fit)
 
 
