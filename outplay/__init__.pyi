@@ -14,6 +14,8 @@ from automata.errors import FileError as FileError
 from automata.errors import LimitError as LimitError
 from automata.errors import ModelError as ModelError
 from automata.errors import OutplayError as OutplayError
+from automata.files.csv_format import Recording as Recording
+from automata.files.csv_format import read_match as read_match
 from automata.game import CONTRACT as CONTRACT
 from automata.game import PENNY_MATCHING as PENNY_MATCHING
 from automata.game import PRISONERS_DILEMMA as PRISONERS_DILEMMA
@@ -33,6 +35,7 @@ from automata.homing import homing_sequence as homing_sequence
 from automata.locks import combination_lock as combination_lock
 from automata.match import Match as Match
 from automata.minimise import minimise as minimise
+from automata.pomdp import POMDP as POMDP
 from automata.psa import DFA as DFA
 from automata.psa import PSA as PSA
 from automata.psa import JointPSA as JointPSA
@@ -70,6 +73,7 @@ from planners.learning.dnf import EliminationLearner as EliminationLearner
 from planners.learning.dnf import WinnowLearner as WinnowLearner
 from planners.learning.half_spaces import HalfSpacesLearner as HalfSpacesLearner
 from planners.learning.homing_learner import HomingLearner as HomingLearner
+from planners.learning.learn_model import Fit as Fit
 from planners.learning.learn_model import learn_model as learn_model
 from planners.learning.linear import LinearLearner as LinearLearner
 from planners.learning.model_learner import ModelLearner as ModelLearner
