@@ -123,7 +123,7 @@ def play(
 def _start(side: Player | Adversary, game: Game, seed: Seed, role: str) -> Player:
     if isinstance(side, Player):
         return side
-    if not isinstance(side, Adversary):
+    if not isinstance(side, Adversary) or _is_plan(side):
         raise ArgumentError(f"the {role} needs act() and observe(), but it is {side!r:.60}")
     fitted: Adversary = side.for_game(game) if hasattr(side, "for_game") else side
     return fitted.player(seed)
@@ -140,9 +140,14 @@ class _Swapped:
         self._inner.observe(theirs, ours)
 
 
+def _is_plan(side: object) -> bool:
+    """A plan has ``player()`` as a model does, but that player is on our side."""
+    return isinstance(side, Adversary) and hasattr(side, "value")
+
+
 def _on_our_side(model: Adversary, game: Game, seed: Seed) -> Player:
-    if hasattr(model, "lower"):  # a plan, whose player is on our side already
-        raise ArgumentError(f"the player must be plan.player() or a model, not {model!r:.60}")
+    if _is_plan(model):
+        return model.player()
     from_the_other_side = Game(
         game.payoffs.T, our_actions=game.their_actions, their_actions=game.our_actions
     )

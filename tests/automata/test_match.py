@@ -32,6 +32,13 @@ def test_both_sides_see_the_learners_view():
     assert (match.payoff, match.total, match.adversary_payoff) == (5, 15, 0)
 
 
+def test_a_plan_stands_for_its_player_on_our_side_only():
+    plan = outplay.optimal_cycle(strategy("tit-for-two-tats"), PRISONERS_DILEMMA)
+    assert play(plan, plan.automaton, PRISONERS_DILEMMA, 10).payoff == 4
+    with pytest.raises(OutplayError, match="adversary"):
+        play(Always(0), plan, PRISONERS_DILEMMA, 10)
+
+
 def test_a_model_can_take_our_side():
     match = play(strategy("tit-for-tat"), strategy("alternator"), PRISONERS_DILEMMA, 5)
     assert match.ours.tolist() == [0, 0, 1, 0, 1]
