@@ -15,8 +15,10 @@ from planners.learning.online.surveyor import Surveyor
 from planners.plan import Plan
 
 _REVIEW_EVERY = 100
-_LONG_MATCH = 3000
-"""With fewer rounds left than this, a survey would not repay its cost."""
+_MIDDLING_MATCH, _LONG_MATCH = 800, 4000
+"""The rounds left that repay a survey: if small machines predict badly, and if they do not."""
+_PUZZLING = 30.0
+"""A log-loss, in nats, that is more than it takes to pin down a small machine with no coins."""
 _SAFE_TRIES = 8
 """An action that has been played this often can be played at random."""
 _FIRST_PROOF = 300
@@ -83,7 +85,7 @@ class ModelLearner:
                 self._start(self._moves.rounds_left)
         elif len(self._moves) >= self._review_due:
             self._review_due += max(_REVIEW_EVERY, len(self._moves) // 10)
-            if self._should_survey():
+            if self._should_survey(self._player):
                 self._player = Surveyor(self.game, self._moves, self._proof, self._rng)
 
     def model(self) -> TableAutomaton:
@@ -118,17 +120,17 @@ class ModelLearner:
         self._model = None
         self._review_due = _REVIEW_EVERY
 
-    def _should_survey(self) -> bool:
+    def _should_survey(self, prober: Prober) -> bool:
         """Random play is out if there is nothing to gain, or an untested peace to lose."""
-        if self._moves.horizon < _LONG_MATCH:
+        horizon, (ours, theirs) = self._moves.horizon, self._moves.arrays()
+        start = len(ours) // 2
+        if unit_payoffs(self.game)[ours[start:], theirs[start:]].mean() > 0.995:
             return False
-        ours, theirs = self._moves.arrays()
-        lately = slice(len(ours) // 2, None)
-        if unit_payoffs(self.game)[ours[lately], theirs[lately]].mean() > 0.995:
+        is_at_peace = kindness_of_theirs(self.game)[theirs[start:]].mean() > 0.9
+        if is_at_peace and np.bincount(ours, minlength=self.game.n_ours).min() < _SAFE_TRIES:
             return False
-        is_at_peace = kindness_of_theirs(self.game)[theirs[lately]].mean() > 0.9
-        is_tested = np.bincount(ours, minlength=self.game.n_ours).min() >= _SAFE_TRIES
-        return bool(is_tested or not is_at_peace)
+        is_puzzled = prober.surprise > _PUZZLING and not is_at_peace
+        return horizon >= (_MIDDLING_MATCH if is_puzzled else _LONG_MATCH)
 
 
 def _with_trap(model: TableAutomaton, game: Game) -> TableAutomaton:

@@ -20,13 +20,15 @@ CONTRADICTION = 0.06
 """An action to which the lead gives no more than this chance ends the experiment."""
 
 _LEADS = 32
-_OWN_WORLD = 0.5
+_OWN_WORLD = 0.25
 """The weight of what a lead gains in its own world, which flatters it."""
+_UNFORESEEN = 0.003
+"""The chance, for each unit of regret, of lasting damage that no world foresees."""
 _ON_THE_WAY = 0.6
 """The share of the gain that counts when the lead is contradicted, but had played well."""
-_BOLDNESS, _DOUBT = 1.2, 300
-"""Gains count for ``_BOLDNESS * horizon / (horizon + _DOUBT)`` of their worth. Rehearsals know the
-world as soon as an experiment is over, while a real learner needs time to cash in."""
+_BOLDNESS, _DOUBT = 2.0, 1200
+"""Gains are multiplied by the first, since one discovery leads to others. Where a peace is at
+stake they are also multiplied by ``horizon / (horizon + _DOUBT)``, so short matches keep it."""
 
 
 class _Trials(NamedTuple):
@@ -41,7 +43,9 @@ class _Trials(NamedTuple):
     """The summed squared difference between the chances that the two worlds gave to the moves."""
 
 
-def best_experiment(worlds: Worlds, horizon: int, rng: np.random.Generator) -> int | None:
+def best_experiment(
+    worlds: Worlds, horizon: int, at_peace: bool, rng: np.random.Generator
+) -> int | None:
     """Return the lead of the experiment that pays best in the rounds left, if any pays."""
     size, length, half = len(worlds.nodes), EXPERIMENT_ROUNDS, EXPERIMENT_ROUNDS // 2
     if horizon <= length:
@@ -60,17 +64,17 @@ def best_experiment(worlds: Worlds, horizon: int, rng: np.random.Generator) -> i
     was_contradicted = trials.rounds <= length
     saved = np.where(was_contradicted, on_the_way, saved)
     saved[np.diag_indices(len(saved))] *= _OWN_WORLD
-    gains = saved.sum(axis=1) * (horizon - length) * _BOLDNESS * horizon / (horizon + _DOUBT)
+    gains = (
+        saved.sum(axis=1) * (horizon - length) * horizon / (horizon + _DOUBT * at_peace) * _BOLDNESS
+    )
 
     costs = trials.regret - safe_regret
     # Regret is measured from the optimum, but a trap takes only what safe play would have earned.
     is_trapped = was_contradicted & (costs > length / 2)
-    costs -= _CREDIT * is_trapped * np.minimum(lasting * horizon, costs)
+    costs -= is_trapped * np.minimum(lasting * horizon, costs)
+    costs += costs.clip(0, length / 2) * horizon * _UNFORESEEN
     profits = np.where(gains > 0, gains - costs.sum(axis=1), 0)
     return int(profits.argmax()) if profits.max() > 0 else None
-
-
-_CREDIT = 1.0
 
 
 @inlined_kernel

@@ -11,11 +11,11 @@ import numpy as np
 
 from automata.types import Array, FloatArray, IntArray
 
-_FOR_EVER = _ALL = 1000
+_FOR_EVER = _NEVER = _ALL = 1000
 _IGNORED, _RESTARTS, _ADDS = range(3)
 
 # Each setting of a ledger, with its prior chance.
-_PATIENCE = {1: 0.6, 2: 0.2, 3: 0.08, 5: 0.06, 10: 0.06}
+_PATIENCE = {1: 0.58, 2: 0.16, 3: 0.06, 5: 0.05, 10: 0.05, _NEVER: 0.1}
 """The debt at which it starts to punish."""
 _SENTENCE = {1: 0.29, 2: 0.12, 3: 0.08, 5: 0.08, 8: 0.08, 13: 0.07, _FOR_EVER: 0.28}
 """The rounds for which it then punishes."""
@@ -23,6 +23,8 @@ _FORGETTING = {0: 0.4, 1: 0.3, _ALL: 0.3}
 """What a harmless move takes off the debt outside a sentence."""
 _RELAPSE = {_IGNORED: 0.3, _RESTARTS: 0.35, _ADDS: 0.35}
 """What a harmful move does to a sentence that is under way."""
+_AT_ODDS = 0.25
+"""A ledger that forgets small debts is this much less likely to punish for ever."""
 
 
 class Ledgers(NamedTuple):
@@ -40,8 +42,10 @@ def all_ledgers(is_harmful: Array, n_states: int) -> Ledgers:
     settings = np.array(list(itertools.product(*tables)))
     chances = np.prod(list(itertools.product(*(table.values() for table in tables))), axis=1)
     patience, sentence, forgetting, relapse = settings.T[:, :, None]
+    is_at_odds = (patience > 1) & (forgetting > 0) & (sentence == _FOR_EVER)
+    chances[is_at_odds[:, 0]] *= _AT_ODDS
     trap, debt = n_states - 1, np.arange(n_states)
-    patience = np.minimum(patience, trap - 1)
+    patience = np.where(patience == _NEVER, _NEVER, np.minimum(patience, trap - 1))
 
     is_punishing, sentenced = debt >= patience, patience + sentence - 1
     after_harm = np.where(
@@ -53,4 +57,4 @@ def all_ledgers(is_harmful: Array, n_states: int) -> Ledgers:
     otherwise = np.maximum(debt - np.where(is_punishing, 1, forgetting), 0)
     transitions = np.where(is_harmful, after_harm[:, :, None], otherwise[:, :, None])
     transitions[:, trap] = trap
-    return Ledgers(chances, patience[:, 0], transitions)
+    return Ledgers(chances / chances.sum(), patience[:, 0], transitions)

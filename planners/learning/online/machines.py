@@ -11,10 +11,10 @@ import numpy as np
 
 from automata.jit import kernel_with, unsigned
 from automata.types import FloatArray, IntArray
-from planners.learning.online.prior import CONTENT, PUNISHING, SEES_OUR_MOVE, TRAPPED, Prior
+from planners.learning.online.prior import CONTENT, PUNISHING, TRAPPED, UNDRAWN, Prior
 
-UNDRAWN = -1
 _NEGLIGIBLE = -12.0
+_FIRST_STRETCH = 64
 
 # These kernels allocate nothing, and counting references to their many arrays would be most of
 # their work.
@@ -44,6 +44,8 @@ class Replay(NamedTuple):
     pairs: IntArray
     """``ours * m + theirs`` for each round."""
     theirs: IntArray
+    repeats: IntArray
+    """For how many rounds from each one the same pair was played."""
     log_factorials: FloatArray
     is_used: IntArray
     """``[edge]``."""
@@ -69,13 +71,13 @@ def _draw_edge(
     prior: Prior, machines: Machines, i: int, state: int, pair: int, rng: np.random.Generator
 ) -> int:
     temper = machines.tempers[i]
-    is_ledger = prior.patience[temper] > 0
     if machines.kinds[i, state] == UNDRAWN:
-        machines.kinds[i, state] = SEES_OUR_MOVE if is_ledger else draw(prior.kinds, rng)
+        kind = prior.sole_kinds[temper]
+        machines.kinds[i, state] = draw(prior.kinds, rng) if kind == UNDRAWN else kind
     slot = prior.slots[machines.kinds[i, state], pair]
     edge: int = state * prior.n_slots + slot
     if machines.targets[i, edge] == UNDRAWN:
-        if is_ledger and rng.random() > prior.stray:
+        if prior.patience[temper] and rng.random() > prior.stray:
             machines.targets[i, edge] = prior.ledgers[temper, state, slot - 1]
         else:
             machines.targets[i, edge] = draw(prior.targets[edge], rng)
@@ -142,27 +144,38 @@ def run_machine(
     i: int,
     replay: Replay,
     used: IntArray,
+    floor: float,
     rng: np.random.Generator,
 ) -> int:
-    """Score machine ``i``, list its edges in ``used`` as they come, and return their number."""
+    """Score machine ``i``, list its edges in ``used`` as they come, and return their number.
+
+    A score only falls as rounds are added, so the run stops early once it is below ``floor``.
+    """
     for edge in range(len(replay.is_used)):
         replay.is_used[edge] = False
-    edge, n_used, rounds = len(replay.is_used) - 1, 0, len(replay.pairs)
-    for t in range(machines.births[i], rounds + 1):
-        if not replay.is_used[unsigned(edge)]:
-            mark_used(replay, edge)
-            used[n_used] = edge
-            n_used += 1
-        if t < rounds:
-            replay.counts[unsigned(edge), unsigned(replay.theirs[unsigned(t)])] += 1
-            state = machines.targets[i, unsigned(edge)]
-            edge = edge_from(prior, machines, i, state, replay.pairs[unsigned(t)], rng)
-    log_units, odds = 0.0, 1.0
-    for position in range(n_used):
-        log_units += weigh_coin(prior, machines, i, used[position], replay)
-        odds *= replay.odds[-1]
-    machines.edges[i], machines.scores[i] = edge, log_units + math.log(odds)
-    return n_used
+    edge = used[0] = len(replay.is_used) - 1
+    mark_used(replay, edge)
+    t, n_used, stretch = machines.births[i], 1, _FIRST_STRETCH
+    while True:
+        stop = min(t + stretch, len(replay.pairs))
+        while t < stop:
+            state, pair = machines.targets[i, unsigned(edge)], replay.pairs[unsigned(t)]
+            after = edge_from(prior, machines, i, state, pair, rng)
+            repeats = replay.repeats[unsigned(t)] if after == edge else 1
+            replay.counts[unsigned(edge), unsigned(replay.theirs[unsigned(t)])] += repeats
+            edge, t = after, t + repeats
+            if not replay.is_used[unsigned(edge)]:
+                mark_used(replay, edge)
+                used[n_used] = edge
+                n_used += 1
+        log_units, odds = 0.0, 1.0
+        for position in range(n_used):
+            log_units += weigh_coin(prior, machines, i, used[position], replay)
+            odds *= replay.odds[-1]
+        machines.edges[i], machines.scores[i] = edge, log_units + math.log(odds)
+        if t == len(replay.pairs) or machines.scores[i] < floor:
+            return n_used
+        stretch *= 4
 
 
 @inlined_kernel

@@ -33,6 +33,20 @@ def harm_of_ours(game: Game) -> FloatArray:
     return -kindness_of_theirs(game)
 
 
+def replies_in_kind(game: Game) -> list[int] | None:
+    """Return the action that repays each of theirs, if mutual kindness beats mutual harm.
+
+    >>> replies_in_kind(Game([[1, 5], [0, 3]])), replies_in_kind(Game([[0, 0], [0, 1]]))
+    ([0, 1], None)
+    """
+    harm, kindness = harm_of_ours(game), kindness_of_theirs(game)
+    gentle, harsh = int(harm.argmin()), int(harm.argmax())
+    peace, war = game.payoffs[gentle, kindness.argmax()], game.payoffs[harsh, kindness.argmin()]
+    if not harm.any() or not kindness.any() or peace <= war:
+        return None
+    return [harsh if level < 0 else gentle for level in kindness]
+
+
 def unit_payoffs(game: Game) -> FloatArray:
     """Return our payoffs, moved and scaled to run from 0 to 1."""
     return np.asarray((game.payoffs - game.payoffs.min()) / (game.payoff_range or 1))

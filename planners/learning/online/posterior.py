@@ -13,7 +13,6 @@ from automata.game import Game
 from automata.jit import compiled
 from automata.types import FloatArray, IntArray
 from planners.learning.online.machines import (
-    UNDRAWN,
     Machines,
     Replay,
     copy_machine,
@@ -25,7 +24,7 @@ from planners.learning.online.machines import (
     run_machine,
     weigh_coin,
 )
-from planners.learning.online.prior import Prior, prior_for
+from planners.learning.online.prior import UNDRAWN, Prior, prior_for
 from planners.learning.online.worlds import Worlds
 
 _MOST_MACHINES, _FEWEST_MACHINES = 96, 8
@@ -76,9 +75,11 @@ class Posterior:
         """
         prior, rng, (k, m), size = self._prior, self._rng, self._shape, self.size
         n_edges, n_states = prior.targets.shape
+        pairs = ours * m + theirs
         replay = Replay(
-            pairs=ours * m + theirs,
+            pairs=pairs,
             theirs=theirs,
+            repeats=_repeats(pairs),
             log_factorials=np.cumsum(np.log(np.arange(len(ours) + m).clip(1))),
             is_used=np.zeros(n_edges, np.bool_),
             counts=np.zeros((n_edges, m), np.int64),
@@ -109,6 +110,11 @@ def _resampled(cumulative: FloatArray, count: int, rng: np.random.Generator) -> 
     """Draw indices at evenly spaced levels, which adds the least noise, and shuffle them."""
     levels = (np.arange(count) + rng.random()) / count * cumulative[-1]
     return rng.permutation(np.searchsorted(cumulative, levels))
+
+
+def _repeats(pairs: IntArray) -> IntArray:
+    run_ends = np.flatnonzero(np.diff(pairs, append=-1)) + 1
+    return np.repeat(run_ends, np.diff(run_ends, prepend=0)) - np.arange(len(pairs))
 
 
 def _birth_scores(evidence: FloatArray) -> FloatArray:
@@ -142,9 +148,9 @@ def _mutate(
         age = int(math.exp(rng.random() * math.log(rounds)))
         machines.births[i] = 0 if rng.random() < _FROM_THE_START else rounds - age
     if move >= _NEW_BIRTH:
-        was_ledger = prior.patience[machines.tempers[i]] > 0
+        was_free = prior.sole_kinds[machines.tempers[i]] == UNDRAWN
         machines.tempers[i] = draw(prior.tempers, rng)
-        if move < _NEW_MACHINE or was_ledger or prior.patience[machines.tempers[i]]:
+        if move < _NEW_MACHINE or not was_free or prior.sole_kinds[machines.tempers[i]] != UNDRAWN:
             forget_table(machines, i)
     return False
 
@@ -163,15 +169,16 @@ def _wander(
     spare = len(machines.scores) - 1
     for i in range(spare):
         kept, tried = lists[0], lists[1]
-        n_kept = run_machine(prior, machines, i, replay, kept, rng)
+        n_kept = run_machine(prior, machines, i, replay, kept, -math.inf, rng)
         for _ in range(moves):
             copy_machine(prior, machines, i, spare, kept, n_kept)
             is_local = _mutate(prior, machines, spare, len(replay.pairs), kept, n_kept, rng)
-            n_tried = run_machine(prior, machines, spare, replay, tried, rng)
-            gain = machines.scores[spare] + birth_scores[machines.births[spare]]
-            gain -= machines.scores[i] + birth_scores[machines.births[i]]
-            picking = (n_kept - 1) / (n_tried - 1) if is_local else 1.0
-            if rng.random() < picking * math.exp(min(gain, 20.0)):
+            needed = machines.scores[i] - rng.standard_exponential()
+            needed += birth_scores[machines.births[i]] - birth_scores[machines.births[spare]]
+            # A used edge is the likelier to be picked back, the fewer the proposal has.
+            needed -= is_local * math.log(n_kept - 1)
+            n_tried = run_machine(prior, machines, spare, replay, tried, needed, rng)
+            if machines.scores[spare] > needed + is_local * math.log(n_tried - 1):
                 copy_machine(prior, machines, spare, i, tried, n_tried)
                 kept, tried, n_kept = tried, kept, n_tried
         # Going through the spare row forgets the unused edges, so that they are drawn afresh.
@@ -213,7 +220,7 @@ def _complete(
 ) -> None:
     """Draw all that each machine can still reach, breadth first. Its edges are a world's nodes."""
     for i in range(len(worlds.nodes)):
-        run_machine(prior, machines, i, replay, queue, rng)
+        run_machine(prior, machines, i, replay, queue, -math.inf, rng)
         queue[0] = worlds.nodes[i]
         worlds.states[i, queue[0]] = machines.targets[i, queue[0]]
         done, found = 0, 1

@@ -18,27 +18,27 @@ from automata.types import FloatArray, IntArray
 from planners.learning.online.ledgers import all_ledgers
 from planners.learning.online.motives import harm_of_ours, kindness_of_theirs
 
-SEES_OUR_MOVE = 1
-"""The kind of every state of a ledger."""
+UNDRAWN, BLIND, SEES_OUR_MOVE = -1, 0, 1
 CONTENT, PUNISHING, TRAPPED = -3, -2, -1
 """The rows of `Prior.coins` that follow those of the slots."""
 
-_KINDS = (0.15, 0.55, 0.3)
+_KINDS = (0.12, 0.48, 0.4)
 _MOST_STATES, _MOST_EDGES, _MOST_PAIRS = 24, 400, 16
 
 _STAY = 0.5
 """The chance that an edge keeps the state, when we have two actions."""
 _POPULARITY = 1.3
 """An edge that moves picks the state of rank r in proportion to this power of 1 / r."""
-_TRAP, _TRAP_AFTER_HARM, _TRAP_AFTER_MEEKNESS = 0.005, 0.15, 0.15
+_TRAP, _TRAP_AFTER_HARM = 0.005, 0.04
+"""The chance that a free edge leads to the trap, and what our most harmful action adds."""
 
 _LEDGERS = 0.5
 """The share of machines that keep a ledger, in a game where we can do harm."""
-_STRAY_EDGE, _STRAY_COIN = 0.04, 0.02
+_STRAY_EDGE, _STRAY_COIN = 0.04, 0.01
 """The chances that a ledger's edge, or its coin, is drawn freely after all."""
 
 
-class _FreeTemper(NamedTuple):
+class _Temper(NamedTuple):
     share: float
     slips: float
     """The chance that a sure coin plays some other action."""
@@ -46,15 +46,18 @@ class _FreeTemper(NamedTuple):
     """The share of coins that are not sure, but uniform over all mixed actions."""
     reciprocity: float
     """The log-odds that a sure coin repays our last move in kind."""
+    sole_kind: int = UNDRAWN
 
 
 _FREE_TEMPERS = (
-    _FreeTemper(share=0.6, slips=0, mixing=0.03, reciprocity=1.5),
-    _FreeTemper(share=0.17, slips=0, mixing=0.6, reciprocity=1.5),
-    _FreeTemper(share=0.05, slips=0.05, mixing=0.1, reciprocity=1.5),
-    _FreeTemper(share=0.1, slips=0, mixing=0.03, reciprocity=0),
-    _FreeTemper(share=0.08, slips=0, mixing=0.9, reciprocity=0),
+    _Temper(share=0.55, slips=0, mixing=0.03, reciprocity=1.5),
+    _Temper(share=0.17, slips=0, mixing=0.6, reciprocity=1.5),
+    _Temper(share=0.05, slips=0.05, mixing=0.1, reciprocity=1.5),
+    _Temper(share=0.07, slips=0, mixing=0.03, reciprocity=0),
+    _Temper(share=0.08, slips=0, mixing=0.9, reciprocity=0),
+    _Temper(share=0.08, slips=0, mixing=0.03, reciprocity=0, sole_kind=BLIND),
 )
+_LEDGER_TEMPER = _Temper(share=0, slips=0, mixing=0, reciprocity=0, sole_kind=SEES_OUR_MOVE)
 _NEVER = 1e-12
 """Stands for a chance of 0, so that every logarithm is finite."""
 
@@ -66,6 +69,8 @@ class Prior(NamedTuple):
     kinds: FloatArray
     targets: FloatArray
     """``[edge][state]``."""
+    sole_kinds: IntArray
+    """``[temper]``: the kind of all its states, or UNDRAWN if each draws its own."""
     slots: IntArray
     """``[kind][ours * m + theirs]``."""
     n_slots: int
@@ -89,21 +94,19 @@ def prior_for(game: Game) -> Prior:
     n_slots = int(slots.max()) + 1
     n_states = min(_MOST_EDGES // n_slots, _MOST_STATES)
     harm_seen = np.concatenate([[0], harm, harm[ours]])[:n_slots]
-    # An offence that we let pass may be taken as leave to repeat it.
-    meekness = np.maximum(-harm[ours], 0) * np.maximum(-kindness[theirs], 0)
-    meekness_seen = np.concatenate([np.zeros(1 + k), meekness])[:n_slots]
-    traps = _TRAP + _TRAP_AFTER_HARM * harm_seen.clip(0) + _TRAP_AFTER_MEEKNESS * meekness_seen
+    traps = _TRAP + _TRAP_AFTER_HARM * harm_seen.clip(0)
 
     ledgers = all_ledgers(harm > 0, n_states)
     n_free = len(_FREE_TEMPERS)
-    tempers = np.vstack([_FREE_TEMPERS, np.zeros((len(ledgers.chances), 4))])
-    shares, slips, mixing, reciprocity = tempers.T
+    tempers = _FREE_TEMPERS + (_LEDGER_TEMPER,) * len(ledgers.chances)
+    shares, slips, mixing, reciprocity, sole_kinds = np.array(tempers).T
     shares[n_free:] = ledgers.chances * _LEDGERS / (1 - _LEDGERS) * (harm > 0).any()
     slips = slips.clip(_NEVER)
     return Prior(
         tempers=np.cumsum(shares),
         kinds=np.cumsum(_KINDS[: len(slots)]),
         targets=np.cumsum(_targets(traps, n_states, k), axis=1),
+        sole_kinds=sole_kinds.astype(np.int64),
         slots=slots,
         n_slots=n_slots,
         coins=np.log(_coins(harm_seen, kindness, mixing, reciprocity).clip(_NEVER)),

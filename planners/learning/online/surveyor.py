@@ -3,7 +3,7 @@
 import numpy as np
 
 from automata.game import Game
-from automata.psa import TableAutomaton
+from automata.psa import DFA, TableAutomaton
 from planners.learning.learn_model import refit
 from planners.learning.online.motives import unit_payoffs
 from planners.learning.online.moves import Moves
@@ -11,11 +11,16 @@ from planners.learning.online.tracker import Tracker
 from planners.learning.online.worlds import rounds_until_stale
 
 _SHORTEST_SURVEY, _SURVEY_GROWTH = 150, 0.5
-_SURVEY_LIMIT = 4.0
-"""At most this many times ``rounds ** (2 / 3)`` of a match go to surveys."""
-_UNIFORM_ROUNDS, _LATER_RANDOM_SHARE = 500, 0.5
-"""Surveys start uniform. Later they follow the plan half of the time, which costs less."""
-_EFFORT_PER_ROUND, _MOST_EFFORT = 4e-4, 1.5
+_SURVEY_LIMIT, _SURVEY_SHARE = 4.0, 0.15
+"""Surveys take at most this many times ``rounds ** (2 / 3)``, and this share of the match."""
+_RANDOM_SHARE = 0.5
+"""Once there is a model, a survey follows its plan for the rest of the time, which costs less."""
+_WORTH_A_CHECK = 5000
+"""With this many rounds left, even a trusted model gets a short survey after each refit."""
+_PLAN_LASTS = 20
+_EFFORT_PER_ROUND, _MOST_EFFORT = 4e-4, 1.2
+_SEARCHING_ROUNDS = 5000
+"""Later refits only polish the model, unless a survey or a misfit has brought news."""
 
 
 class Surveyor:
@@ -41,9 +46,8 @@ class Surveyor:
 
     def observe(self, ours: int, theirs: int) -> None:
         now = len(self._moves)
-        was_surveying = now <= self._survey_ends
-        self._is_surveyed.append(was_surveying)
-        self._n_surveyed += was_surveying
+        self._is_surveyed.append(now <= self._survey_ends)
+        self._n_surveyed += self._is_surveyed[-1]
         if self._tracker:
             self._tracker.observe(ours, theirs)
         if self._tracker and self._tracker.misfits and self._is_trusted:
@@ -53,10 +57,7 @@ class Surveyor:
         if self._tracker and now >= self._plan_due:
             horizon = self._moves.horizon
             self._tracker.plan(horizon, curiosity=min(horizon / now, 1))
-            self._plan_due = now + min(
-                20 + (now - self._survey_ends) // 30 * (not was_surveying),
-                rounds_until_stale(horizon),
-            )
+            self._plan_due = now + min(_PLAN_LASTS + now // 100, rounds_until_stale(horizon))
         self._action = self._choose()
 
     @property
@@ -64,9 +65,7 @@ class Surveyor:
         return bool(self.model and self.model.fit.trusted)
 
     def _choose(self) -> int:
-        is_random = len(self._moves) < self._survey_ends and (
-            self._n_surveyed < _UNIFORM_ROUNDS or self._rng.random() < _LATER_RANDOM_SHARE
-        )
+        is_random = len(self._moves) < self._survey_ends and self._rng.random() < _RANDOM_SHARE
         if self._tracker and not is_random:
             return self._tracker.act()
         return int(self._rng.random() * self._game.n_ours)
@@ -85,19 +84,29 @@ class Surveyor:
 
     def _refit(self, has_misfit: bool) -> None:
         now, was_trusted = len(self._moves), self._is_trusted
-        has_news = has_misfit or now <= self._survey_ends
-        effort = min(_EFFORT_PER_ROUND * self._n_surveyed, _MOST_EFFORT) * has_news
+        has_news = has_misfit or now <= max(self._survey_ends, _SEARCHING_ROUNDS)
+        effort = min(_EFFORT_PER_ROUND * now, _MOST_EFFORT) * has_news
         # New states are best sought in the surveys, once the plan's one cycle swamps the record.
         surveyed = np.array(self._is_surveyed, bool) if now > 3 * self._n_surveyed else None
         moves = self._moves.arrays()
         self.model = refit(*moves, self._game, self.model, effort, self._rng, surveyed)
         self._tracker, self._plan_due = Tracker(self.model, unit_payoffs(self._game)), now
-
-        survey = 0
-        if has_misfit or not self._is_trusted:
-            left = _SURVEY_LIMIT * (now + self._moves.horizon) ** (2 / 3) - self._n_surveyed
-            survey = int(min(max(_SURVEY_GROWTH * self._n_surveyed, _SHORTEST_SURVEY), left))
-            survey *= survey >= _SHORTEST_SURVEY
-        self._survey_ends, self._refit_due = now + survey, now + (survey or now)
         if has_misfit or not was_trusted:
             self._trusted_since = now
+        self._schedule(is_in_doubt=has_misfit or not self._is_trusted)
+
+    def _schedule(self, is_in_doubt: bool) -> None:
+        """Set when the survey that starts now ends, and when the next refit is due."""
+        now = len(self._moves)
+        rounds_left = self._moves.rounds_left or now
+        length = now + rounds_left
+        spare = min(_SURVEY_LIMIT * length ** (2 / 3), _SURVEY_SHARE * length) - self._n_surveyed
+        self._survey_ends, self._refit_due = now, 2 * now
+        if spare < _SHORTEST_SURVEY:
+            return
+        if is_in_doubt:
+            wanted = max(_SURVEY_GROWTH * self._n_surveyed, _SHORTEST_SURVEY)
+            self._survey_ends = self._refit_due = now + int(min(wanted, spare))
+        elif not isinstance(self.model, DFA) and rounds_left >= _WORTH_A_CHECK:
+            # Coins can hide a state that the plan's own cycle would never show.
+            self._survey_ends += _SHORTEST_SURVEY

@@ -11,8 +11,11 @@ from planners.learning.online.worlds import Worlds, solve
 
 _LEAK = 1e-3
 """The chance in each round that the adversary is not where the model says."""
-_SLACK, _ALARM = 0.15, 25.0
-"""A model misfits when its log-loss has run over what it expects, plus a slack, by this much."""
+_MOST_REGRET = 10.0
+"""Uncapped, a trap in a state that only the leak makes possible would decide every move."""
+_SUDDEN_SLACK, _SUDDEN_ALARM = 0.15, 25.0
+_SLOW_SLACK, _SLOW_ALARM = 0.02, 60.0
+"""Two cumulative-sum tests on the log-loss, less what the model expects and a slack a round."""
 _OPTIMISM = 2.0
 """The standard errors that are added to each expected payoff."""
 _CURIOSITY = 3.0
@@ -29,12 +32,12 @@ class Tracker:
         self._belief = np.zeros(model.n_states)
         self._belief[model.fit.last_state] = 1
         self._spare = np.zeros(model.n_states)
-        self._excess = 0.0
+        self._sudden = self._slow = 0.0
 
     @property
     def misfits(self) -> bool:
         """Whether the adversary has lately surprised the model far more than chance would."""
-        return self._excess > _ALARM
+        return self._sudden > _SUDDEN_ALARM or self._slow > _SLOW_ALARM
 
     def plan(self, horizon: int, curiosity: float) -> None:
         """Plan on the counts so far, with a share of the bonuses for what is still in doubt."""
@@ -52,7 +55,7 @@ class Tracker:
             nodes=np.zeros(1, np.int64),
         )
         solve(world, (rewards + curiosity * bonuses)[None], horizon)
-        self._regrets: FloatArray = world.regrets[0]
+        self._regrets: FloatArray = world.regrets[0].clip(max=_MOST_REGRET)
 
     def act(self) -> int:
         return int((self._belief @ self._regrets).argmin())
@@ -61,7 +64,8 @@ class Tracker:
         excess = compiled(_filter)(
             self._table, self._chances, self._counts, self._belief, self._spare, ours, theirs
         )
-        self._excess = max(self._excess + excess - _SLACK, 0.0)
+        self._sudden = max(self._sudden + excess - _SUDDEN_SLACK, 0.0)
+        self._slow = max(self._slow + excess - _SLOW_SLACK, 0.0)
 
 
 @kernel
