@@ -18,9 +18,10 @@ _RANDOM_TRIALS = {16: 200, 60: 100, 250: 40, LONGEST_TRIAL: 3}
 """How many there are of each length."""
 _DEFECTION_RATES = (0.0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1.0)
 _FLIP_RATES = (0.0, 0.02, 0.1, 0.5)
-_REACTIONS = ((0, 0), (1, 1), (0, 1), (1, 0))
-"""Our move when the model will cooperate, and when it will defect: they push counts to extremes."""
+_REACTIONS = ((0, 0), (1, 1), (0, 1), (1, 0), (0, 2), (2, 0), (1, 3), (3, 1))
+"""The input when the model will cooperate, and when it will defect. They push counts far out."""
 _TAIL = 30
+_RUN_UP = 300
 _LONG_PATTERNS = 60
 _DETOURS = 1024
 _LEAST_DETOURS_PER_STATE = 64
@@ -45,11 +46,15 @@ class Trials:
 
     def beyond(self, machine: Machine, routes: Sequence[bytes]) -> Iterator[bytes]:
         """Yield trials that take each transition of a model, and look for states it lacks."""
+        reactions = [rule for rule in _REACTIONS if max(rule) < self.n_inputs]
         for (state, route), letter in itertools.product(enumerate(routes), range(self.n_inputs)):
             tails = [self.moody(_TAIL), self._pattern(_TAIL)]
             target = machine.transitions[state][letter]
-            tails += [_reaction(machine, target, rule) for rule in _REACTIONS]
+            tails += [_reaction(machine, target, rule, _TAIL) for rule in reactions]
             yield from (route + bytes([letter]) + tail for tail in tails)
+        for there, back in itertools.permutations(reactions, 2):  # run a count up, then down
+            run_up = _reaction(machine, 0, there, _RUN_UP)
+            yield run_up + _reaction(machine, machine.states_along(run_up)[-1], back, 2 * _RUN_UP)
         yield from self._every_detour(routes)
         for state in self._rng.integers(len(routes), size=_LONG_PATTERNS):
             yield routes[state] + self._pattern(10 * _TAIL)
@@ -67,7 +72,8 @@ class Trials:
         per_state = max(_DETOURS / len(routes), _LEAST_DETOURS_PER_STATE)
         depth = int(math.log2(per_state) / math.log2(self.n_inputs))
         for route in routes:
-            tails = self._rng.integers(2, size=(self.n_inputs**depth, _DETOUR_TAIL), dtype=np.uint8)
+            shape = self.n_inputs**depth, _DETOUR_TAIL
+            tails = self._rng.integers(self.n_inputs, size=shape, dtype=np.uint8)
             detours = itertools.product(range(self.n_inputs), repeat=depth)
             for detour, tail in zip(detours, tails, strict=True):
                 yield route + bytes(detour) + bytes(tail)
@@ -76,9 +82,9 @@ class Trials:
         return repeated(self.moody(int(self._rng.integers(2, 13))), length)
 
 
-def _reaction(machine: Machine, state: int, rule: tuple[int, int]) -> bytes:
+def _reaction(machine: Machine, state: int, rule: tuple[int, int], length: int) -> bytes:
     moves = bytearray()
-    for _ in range(_TAIL):
+    for _ in range(length):
         moves.append(rule[machine.outputs[state]])
         state = machine.transitions[state][moves[-1]]
     return bytes(moves)

@@ -123,6 +123,11 @@ def test_noise_needs_a_model_inferred_with_it(name):
         player.observe(ours.value, theirs.value)
 
 
+def test_a_count_that_only_noise_lets_grow_is_refused_under_noise():
+    with pytest.raises(ModelError, match="Gladstein under noise"):
+        convert(axelrod.SecondByGladstein(), noise=0.05)
+
+
 class Patient(axelrod.Player):
     """Random moves never meet its grudge, but the best reply to a naive model does."""
 
@@ -204,7 +209,7 @@ ENTRANTS = {
     "cycle": lambda: outplay.optimal_cycle(outplay.strategy("tit-for-two-tats"), PRISONERS_DILEMMA),
     "plan": lambda: reply(outplay.strategy("grudger"), 20),
     "plan's player": lambda: reply(outplay.strategy("grudger"), 20).player(),
-    "belief plan": lambda: reply(model_of("EvolvedHMM5"), 20),
+    "belief plan": lambda: reply(model_of("EvolvedHMM5"), 5),
     "history adversary": lambda: outplay.ProfitLimiting(3),
     "learner": lambda: outplay.ModelLearner(PRISONERS_DILEMMA, 20, seed=0),
     "learner's class": lambda: outplay.ModelLearner,
