@@ -173,7 +173,7 @@ def _wander(
         for _ in range(moves):
             copy_machine(prior, machines, i, spare, kept, n_kept)
             is_local = _mutate(prior, machines, spare, len(replay.pairs), kept, n_kept, rng)
-            needed = machines.scores[i] - rng.standard_exponential()
+            needed = machines.scores[i] + math.log(1 - rng.random())
             needed += birth_scores[machines.births[i]] - birth_scores[machines.births[spare]]
             # A used edge is the likelier to be picked back, the fewer the proposal has.
             needed -= is_local * math.log(n_kept - 1)

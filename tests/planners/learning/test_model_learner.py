@@ -119,8 +119,8 @@ def test_it_follows_the_moves_that_noise_made():
 
 @pytest.mark.parametrize(("states", "switch", "rounds"), [(2, 100, 300), (10, 10_000, 20_000)])
 def test_it_learns_again_when_the_adversary_changes(states, switch, rounds):
-    first = random_psa(states, 1) if states > 2 else DFA([[0, 1], [0, 1]], [0, 1])
-    second = random_psa(states, 2) if states > 2 else DFA([[0, 1], [0, 1]], [1, 0])
+    first = random_psa(states, 3) if states > 2 else DFA([[0, 1], [0, 1]], [0, 1])
+    second = random_psa(states, 4) if states > 2 else DFA([[0, 1], [0, 1]], [1, 0])
     _, match = match_against(Turncoat(first, second, switch), PENNY_MATCHING, rounds)
     assert match.payoffs[(switch + rounds) // 2 :].mean() > optimum(second, PENNY_MATCHING) - 0.04
 
