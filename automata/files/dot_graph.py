@@ -6,7 +6,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Iterator
-from itertools import chain, compress
+from itertools import chain, compress, count, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,12 +18,13 @@ from automata.types import IntArray
 MAX_CHARACTERS = 2 * 10**8
 
 _NAME = r"(?:[A-Za-z_][A-Za-z0-9_]*+|[0-9]++)"
-_QUOTED = r'"[^"\\\n\0]*+"'
+_TEXT = r'[^"\\\n\0]*+'
+_QUOTED = f'"{_TEXT}"'
 _HEADER = re.compile(rf"\s*digraph(?: +{_NAME}| +{_QUOTED})? *\{{", re.ASCII)
+# A leading label is taken apart from the other attributes, which then have few distinct forms.
+_LIST = rf'\[(?:label="({_TEXT})"(?:[, ] *+|(?=\])))?([^\]\n]*+)\]'
 _STATEMENT = re.compile(
-    rf"(?m)^[ \t]*+({_NAME}) *+"
-    rf"(?:=({_QUOTED})|(?:-> *+({_NAME}) *+)?(?:\[([^\]\n]*+)\])?)"  # a setting, an edge or a node
-    r";? *+\n"
+    rf"(?m)^[ \t]*+({_NAME}) *+(?:=({_QUOTED})|(?:-> *+({_NAME}) *+)?(?:{_LIST})?);? *+\n"
 )
 _ATTRIBUTE = re.compile(rf"\b([a-z]++)=({_QUOTED}|{_NAME})(?:[, ] *+|$)")
 _KEYWORDS = {"digraph", "edge", "graph", "node", "strict", "subgraph"}
@@ -76,29 +77,30 @@ def parse_plain_lines(text: str) -> Graph | None:
     if not header or not text.endswith("}"):
         return None
     parts = _STATEMENT.split(text[header.end() : -1])
-    unmatched, heads, values, tails, lists = (parts[first::5] for first in range(5))
-    if "".join(unmatched).strip(" \t\n"):
-        return None
-    attributes = {
-        head: value[1:-1] for head, value in compress(zip(heads, values, strict=True), values)
-    }
-    is_node = [not (value or tail) for value, tail in zip(values, tails, strict=True)]
-    declared = dict(compress(zip(heads, lists, strict=True), is_node))
-    mentions = zip(heads, values, tails, strict=True)
-    names = dict.fromkeys(chain.from_iterable((h, t or h) for h, value, t in mentions if not value))
+    unmatched, heads, values, tails, labels, lists = (parts[first::6] for first in range(6))
     settings = {each: _settings(each) for each in {None, *lists}}
-    if (
-        None in settings.values()
-        or len(declared) < sum(is_node)
-        or not _KEYWORDS.isdisjoint(map(str.lower, chain(names, attributes)))
-    ):
+    if "".join(unmatched).strip(" \t\n") or None in settings.values():
         return None
-    of_nodes: list[Any] = [settings[declared.get(name)] for name in names]
-    columns = [[node.get(field, "") for node in of_nodes] for field in Node._fields[1:]]
-    places = {name: place for place, name in enumerate(names)}
-    sources, targets = (list(map(places.get, compress(end, tails))) for end in (heads, tails))
-    labels = [settings[each].get("label", "") for each in compress(lists, tails)]
-    return _graph([list(names), *columns], sources, targets, labels, attributes, has_html=False)
+    if any("label" in each for each in settings.values()):
+        labels = [settings[rest].get("label", x) for x, rest in zip(labels, lists, strict=True)]
+    attributes = {heads[line]: values[line][1:-1] for line in compress(count(), values)}
+    node_lines = [line for line, tail in enumerate(tails) if not (tail or values[line])]
+    sources, targets = list(compress(heads, tails)), list(filter(None, tails))
+    places = {heads[line]: place for place, line in enumerate(node_lines)}
+    if len(places) < len(node_lines):
+        return None
+    ends = chain.from_iterable(zip(sources, targets, strict=True))
+    undeclared = dict.fromkeys(filterfalse(places.__contains__, ends))
+    places.update(zip(undeclared, count(len(places))))
+    if not _KEYWORDS.isdisjoint(map(str.lower, chain(places, attributes))):
+        return None
+
+    blanks, of_nodes = [""] * len(undeclared), [settings[lists[line]] for line in node_lines]
+    columns = [list(places), [labels[line] or "" for line in node_lines] + blanks]
+    columns += [[node.get(field, "") for node in of_nodes] + blanks for field in Node._fields[2:]]
+    starts, stops = (list(map(places.__getitem__, end)) for end in (sources, targets))
+    edge_labels = [label or "" for label in compress(labels, tails)]
+    return _graph(columns, starts, stops, edge_labels, attributes, has_html=False)
 
 
 def _settings(attribute_list: str | None) -> Any:
@@ -184,8 +186,8 @@ def _text(value: bytes | str | None) -> str:
 
 def _graph(
     node_columns: list[list[str]],
-    sources: list[Any],
-    targets: list[Any],
+    sources: list[int],
+    targets: list[int],
     edge_labels: list[str],
     attributes: dict[str, str],
     has_html: bool,

@@ -248,7 +248,8 @@ def test_the_quick_parser_agrees_with_graphviz(damaged_texts):
     def contents(graph):
         labels = [graph.edge_labels[kind] for kind in graph.edges.kinds]
         attributes = {name: value for name, value in graph.attributes.items() if value}
-        return graph.nodes, sorted(zip(*graph.edges[:2], labels, strict=True)), attributes
+        ends = ([graph.nodes[node].name for node in end] for end in graph.edges[:2])
+        return sorted(graph.nodes), sorted(zip(*ends, labels, strict=True)), attributes
 
     plain = {text: graph for text in damaged_texts if (graph := parse_plain_lines(text))}
     assert len(plain) > 30
