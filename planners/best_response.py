@@ -15,6 +15,7 @@ from planners.cycle_response import respond_with_cycle
 from planners.horizon.plan import fitted, plan_on_beliefs
 from planners.mdp.visible import respond_forever
 from planners.plan import MAX_PLANNED_ROUNDS, Plan
+from planners.sure_opening import with_sure_opening
 
 
 def best_response(
@@ -72,7 +73,7 @@ def _respond(
         adversary = fitted(adversary, game, noise)
         if isinstance(adversary, TableAutomaton):
             if not noise and isinstance(psa := simplest(adversary), PSA):
-                return respond_with_cycle(adversary, psa, game, exact)
+                return with_sure_opening(respond_with_cycle(adversary, psa, game, exact), exact)
             return respond_forever(adversary, game, noise, exact, clock.report)
         if exact:
             raise ArgumentError(

@@ -25,7 +25,7 @@ _REMIX_SHARE = 0.98
 """The next edges, up to this share of the gap, look for better mixtures."""
 _SMALL_MESH = 100
 """Past this size the lower bound, which costs more and settles sooner, is redone only ..."""
-_LOWER_GROWTH = 3
+_LOWER_GROWTH = 4
 """... when the mesh has grown by this factor."""
 _USUAL_STAGES = 512
 _MOST_PATIENCE = 32

@@ -11,7 +11,7 @@ from planners.horizon.kernels import dot
 NEIGHBOURS = 32
 """How many neighbours each point remembers."""
 _SEARCHES = 5
-_PIVOT = 1e-9
+_PIVOT = 1e-12
 _RESIDUAL = 1e-12
 SHARES, PRICES, COLUMN = range(3)
 """The rows of ``work``."""
@@ -48,7 +48,9 @@ def decompose(
                 inverse[row, state] = 1.0 if row == state else 0.0
             basis[row] = pool[row] = row
             seen[row] = edge
-            work[SHARES, row], work[PRICES, row] = successors[edge, row], costs[row]
+            work[SHARES, row] = successors[edge, row]
+            # No point that allows a state can help to make a belief that rules it out.
+            work[PRICES, row] = costs[row] if successors[edge, row] > 0 else -1e100
         size = n
         for search in range(_SEARCHES):
             known = size
@@ -106,7 +108,7 @@ def _pivot(
             surplus = costs[unsigned(point)] - dot(work, PRICES, points, point)
             if surplus < best:
                 entering, best = point, surplus
-        leaving, step = -1, 1e300
+        leaving, step = -1, 2.0
         for row in range(n if entering >= 0 else 0):
             work[COLUMN, row] = rate = dot(inverse, row, points, entering)
             if rate > _PIVOT and work[SHARES, row] < step * rate:

@@ -108,7 +108,7 @@ class UpperBound:
         mass, spare = np.zeros((2, len(self._mesh)))
         mass[self._mesh.start] = 1
         visits = np.zeros((len(mass), model.n_actions))
-        sample = max(16, self.stages // max(self.leaps, 1))
+        sample = max(16, self.stages // max(2 * self.leaps, 1))
         for actions, length, repeats in reversed(list(self._schedule)):
             cycles = min(repeats, 1 + sample // length)
             weight = repeats / cycles if model.discount == 1 else 1.0
