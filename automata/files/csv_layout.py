@@ -111,13 +111,14 @@ def _first_round(table: list[list[str]], wanted: Sequence[str | int]) -> int:
     """Skip to below the headings: the last of the opening rows that is unlike the later ones."""
     folded = [[cell.casefold() for cell in cells] for cells in table]
     counts = [Counter(column) for column in zip(*folded, strict=True)]
-    known = {str(name).strip().casefold() for name in wanted}.union(*_SIDE_WORDS, _MOVE_WORDS)
+    asked = (str(name).strip().casefold() for name in wanted)
+    known = {name for name in asked if number_in(name) is None}.union(*_SIDE_WORDS, _MOVE_WORDS)
     first, is_past_titles = 0, False
     for place, cells in enumerate(folded[:_MOST_TITLE_ROWS]):
+        if sum(bool(known & {cell, *_words(cell)}) for cell in set(cells) - {""}) >= 2:
+            return place + 1
         lone = [cell for cell, seen in zip(cells, counts, strict=True) if cell and seen[cell] == 1]
         texts = [cell for cell in lone if number_in(cell) is None and not _is_named_action(cell)]
-        if sum(bool(known & {cell, *_words(cell)}) for cell in texts) >= 2:
-            return place + 1
         filled = sum(map(bool, cells))
         is_past_titles = is_past_titles or not texts or len(lone) < filled
         if not is_past_titles or len(texts) == filled > 1:

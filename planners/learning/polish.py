@@ -5,13 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from automata.jit import kernel, sized, unsigned
-from automata.types import Array, IntArray
+from automata.types import Array, FloatArray, IntArray
 from planners.learning.hypothesis import Hypothesis, coin_evidence
 
 _HOPELESS = 25.0
 """A change is dropped as soon as it has lost this much log-chance."""
 _LONGEST_DETOURS = 4000
 """A change is judged by this many rounds off the present path, at most."""
+_WORTH_A_LOOK = -0.5
+"""A redirection that loses this little with the coins fixed may win once they are refitted."""
 _STEP = 1e-6
 
 
@@ -64,14 +66,27 @@ class _Neighbours:
 
     def merging(self, state: int) -> Iterator[Hypothesis]:
         """Yield the likeliest ways to do without a state."""
-        arrivals = np.flatnonzero(self.centre.path[:-1] == state)
-        return self._rerouting(self._links == state, arrivals, state, _HOPELESS, tries=2)
+        moved, arrivals = self._links == state, self.centre.path[:-1] == state
+        gains = self._gains(moved, arrivals, state)
+        for target in np.argsort(-gains)[:2]:
+            if gains[target] > -_HOPELESS:
+                yield self._with(np.where(moved, target, self._links))
 
     def redirecting(self, link: int) -> Iterator[Hypothesis]:
-        """Yield the likeliest other target of a link."""
-        moved = np.arange(len(self._links)) == link
-        arrivals = np.flatnonzero(self._arrived_by == link)
-        return self._rerouting(moved, arrivals, self._links[link], 0.5, tries=1)
+        """Yield the table in which a link has its likeliest other target."""
+        gains = self._gains_of(link)
+        if gains.max() > _WORTH_A_LOOK:
+            links = self._links.copy()
+            links[link] = gains.argmax()
+            yield self._with(links)
+
+    def doubtful_links(self) -> list[int]:
+        """Return the links that might be redirected, the most promising first.
+
+        In another order, sound links get bent to make up for a wrong one.
+        """
+        gains = np.array([self._gains_of(link).max() for link in range(len(self._links))])
+        return [int(link) for link in np.argsort(-gains) if gains[link] > _WORTH_A_LOOK]
 
     def splitting(self) -> Iterator[Hypothesis]:
         """Yield tables in which a link leads to a copy of its target, with a coin of its own."""
@@ -88,23 +103,25 @@ class _Neighbours:
                 copy = (table if loops_to_copy else centre.table)[self._links[link]]
                 yield Hypothesis(centre.record, np.vstack([table, copy]), links[-1], centre.joint)
 
-    def _rerouting(
-        self, moved: Array, arrivals: IntArray, present: int, slack: float, tries: int
-    ) -> Iterator[Hypothesis]:
-        centre = self.centre
-        if not len(arrivals):
-            return
-        gains = np.empty(centre.n_states)
-        moves = self._symbols, centre.record.theirs
-        sized(_try_targets, centre.n_states * min(len(centre.record), 300))(
-            self._links, moved, arrivals, centre.path, *moves, self._log_coins, gains
-        )
-        gains[present] = gains[~centre.plays.any(axis=1)] = -np.inf
-        for target in np.argsort(-gains)[:tries]:
-            if gains[target] > -slack:
-                links = np.where(moved, target, self._links)
-                table = links[:-1].reshape(centre.table.shape)
-                yield Hypothesis(centre.record, table, links[-1], centre.joint)
+    def _with(self, links: IntArray) -> Hypothesis:
+        table = links[:-1].reshape(self.centre.table.shape)
+        return Hypothesis(self.centre.record, table, links[-1], self.centre.joint)
+
+    def _gains_of(self, link: int) -> FloatArray:
+        moved = np.arange(len(self._links)) == link
+        return self._gains(moved, self._arrived_by == link, self._links[link])
+
+    def _gains(self, moved: Array, is_arrival: Array, present: int) -> FloatArray:
+        """Return what each other visited state would gain as the target, with the coins fixed."""
+        centre, arrivals = self.centre, np.flatnonzero(is_arrival)
+        gains = np.full(centre.n_states, -np.inf)
+        if len(arrivals):
+            moves = self._symbols, centre.record.theirs
+            sized(_try_targets, centre.n_states * min(len(centre.record), 300))(
+                self._links, moved, arrivals, centre.path, *moves, self._log_coins, gains
+            )
+            gains[present] = gains[~centre.plays.any(axis=1)] = -np.inf
+        return gains
 
 
 def polish(hypothesis: Hypothesis, passes: int = 12) -> Hypothesis:
@@ -124,7 +141,7 @@ def polish(hypothesis: Hypothesis, passes: int = 12) -> Hypothesis:
 
     for _ in range(passes):
         before = around.centre
-        for link in reversed(range(before.table.size + 1)):
+        for link in around.doubtful_links():
             climb(around.redirecting(link))
         for state in np.argsort(around.centre.plays.sum(axis=1)):
             climb(around.merging(state))

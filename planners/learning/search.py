@@ -186,8 +186,8 @@ class Search:
         return self._best_of[soft.joint].score > rival.score + 1
 
     def _consider(self, rough: Hypothesis) -> None:
-        if self._keep(rough) and len(self._best_of) == 2:
-            self._keep(self.best.other_kind())
+        while self._keep(rough) and len(self._best_of) == 2:
+            rough = self.best.other_kind()
 
     def _keep(self, rough: Hypothesis) -> bool:
         """Polish a hypothesis, keep it if it is the best of its kind, and say if it is the best."""
