@@ -108,7 +108,7 @@ def play(
     for first in range(0, rounds, block_length):
         block = slice(first, first + block_length)
         if is_compiled:
-            assert isinstance(us, PolicyPlayer) and isinstance(them, AutomatonPlayer)  # noqa: PT018
+            assert isinstance(us, PolicyPlayer) and isinstance(them, AutomatonPlayer)
             them.play_against(us, ours[block], theirs[block])
         else:
             length = len(ours[block])

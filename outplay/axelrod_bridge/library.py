@@ -16,8 +16,7 @@ def axelrod_library() -> Any:
         import axelrod
     except ImportError as error:
         raise ArgumentError(
-            f"this needs the Axelrod library ({error}); "
-            "install it with: pip install 'outplay[axelrod]'"
+            f"this needs the Axelrod library ({error}); install it with: pip install axelrod"
         ) from None
     return axelrod
 

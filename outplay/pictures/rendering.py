@@ -57,7 +57,7 @@ class Picture:
 def _matplotlib_fonts() -> Iterator[None]:
     """Add Matplotlib's fonts to the system's, of which a server or container may have none."""
     package = importlib.util.find_spec("matplotlib")
-    assert package and package.origin  # noqa: PT018
+    assert package and package.origin
     fonts = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
     users_own = os.environ.get("FONTCONFIG_FILE")
     with tempfile.TemporaryDirectory() as folder:

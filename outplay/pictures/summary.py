@@ -48,7 +48,7 @@ def draw_sweep(rows: list[dict[str, str]], path: PathLike | None = None) -> "Fig
     grid[0].set_ylim(len(shown) - 0.5, -0.5)
     handles = [*grid[0].containers, grid[0].collections[0]]
     labels = [*map(_as_text, methods), "optimum"]
-    figure.legend(handles, labels, loc="outside upper center", ncols=2 + across, frameon=False)
+    figure.legend(handles, labels, loc="outside upper center", ncols=1 + 2 * across, frameon=False)
     if len(titles) < len(panels) or len(shown) < len(adversaries):
         parts = f"{len(titles)} of {len(panels)} settings, {len(shown)} of {len(adversaries)}"
         figure.supxlabel(f"showing {parts} adversaries", fontsize=9)

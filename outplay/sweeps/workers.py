@@ -80,9 +80,7 @@ def on_cluster(runs: Iterator[Run], scheduler: str) -> Rows:
     try:
         import distributed
     except ImportError:
-        raise ArgumentError(
-            'a scheduler needs Dask: install outplay with the extra "dask"'
-        ) from None
+        raise ArgumentError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

@@ -25,7 +25,7 @@ def scratch(tmp_path):
 
 def run(command, folder):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if re.search(r"No module named '(axelrod|aalpy)'|needs? (the )?Axelrod", done.stderr):
+    if re.search(r"No module named '(axelrod|aalpy)'", done.stderr):
         pytest.skip("needs the axelrod extra")
     assert done.returncode == 0, f"{command}\n{done.stderr}"
     return done.stdout

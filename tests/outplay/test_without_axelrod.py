@@ -16,8 +16,8 @@ def test_playing_does_not_import_axelrod():
 
 def test_the_error_says_how_to_install_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "axelrod", None)
-    with pytest.raises(outplay.OutplayError, match=r"pip install 'outplay\[axelrod\]'"):
+    with pytest.raises(outplay.OutplayError, match="pip install axelrod"):
         outplay.from_axelrod("TitForTat")
     outcome = cli("solve", "axelrod:TitForTat")
     assert outcome.status == 2
-    assert "outplay[axelrod]" in outcome.err
+    assert "pip install axelrod" in outcome.err
