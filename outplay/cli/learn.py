@@ -240,8 +240,10 @@ def _add_model(findings: _Findings, model: "TableAutomaton") -> None:
     findings.fields |= {"transitions": model.transitions.tolist(), "bias": model.bias.tolist()}
     if model.n_states <= _SHOWN_STATES and model.transitions[0].size <= 4:
         findings.rows += [(f"  state {q}", _state(model, q)) for q in range(model.n_states)]
-    if fit and (untried := int((~fit.counts.any(axis=2)).sum())):
-        findings.add("untried", f"{untried} of our moves in its states; where they lead is a guess")
+    if fit and (untried := int((~fit.tried).sum())):
+        findings.add(
+            "untried", f"{untried} of its transitions, whose targets are guesses", untried=untried
+        )
     if fit and (score := fit.held_out):
         findings.add(
             "held out",

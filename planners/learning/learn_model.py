@@ -18,6 +18,8 @@ MAX_ROUNDS = 10**7
 MAX_ACTIONS = 64
 
 _HELD_OUT_SHARE = 0.1
+_LONGEST_DRAFT = 200_000
+"""A longer record is searched by its opening rounds, and mostly just polished on the rest."""
 _EFFORT_PER_ROUND = 1.5e-3
 _LEAST_EFFORT, _MOST_EFFORT = 0.5, 36.0
 
@@ -53,7 +55,9 @@ class Fit:
     evidence: float = field(repr=False)
     """The log-odds of this model over a single coin, after paying for its size."""
     counts: IntArray = field(repr=False)
-    """``[state][ours][theirs]``: how often each was seen. A transition never taken is a guess."""
+    """``[state][ours][theirs]``: how often each was seen."""
+    tried: Array = field(repr=False)
+    """``[state][ours]``: whether a round followed that move. If not, its target is a guess."""
     last_state: int = field(repr=False)
     """The state after the last round, from which the match goes on."""
     starts: tuple[int, ...] = field(repr=False)
@@ -72,11 +76,11 @@ def learn_model(
 ) -> TableAutomaton:
     """Return the DFA, PSA or JointPSA that best explains a match. Its start is round 1's state.
 
-    The model's ``fit`` says whether it is trusted, and how well the last tenth of the match was
-    predicted before it was seen. The ``game`` supplies the actions' names and number, for when
-    some were never played. This is a search with no guarantee. It ends when a model is trusted,
-    or after work that is linear in the rounds and takes under a minute. For a learner with a
-    guarantee, see `HomingLearner` (Theorem 5.1).
+    The model's ``fit`` says whether it is trusted, and how well at least the last tenth of the
+    match was predicted before it was seen. The ``game`` supplies the actions' names and number, for
+    when some were never played. This is a search with no guarantee. It ends when a model is
+    trusted, or after work that is linear in the rounds and takes under a minute. For a learner with
+    a guarantee, see `HomingLearner` (Theorem 5.1).
 
     >>> ours = np.random.default_rng(0).integers(2, size=200)
     >>> model = learn_model(ours, [0, *ours[:-1]], seed=0)  # tit-for-tat
@@ -87,8 +91,10 @@ def learn_model(
     record, rng = read_record(ours, theirs, game), random_generator(seed)
     effort = min(max(_EFFORT_PER_ROUND * len(record), _LEAST_EFFORT), _MOST_EFFORT) / 2
     report = progress or (lambda share: None)
-    earlier = record.part(slice(len(record) - int(_HELD_OUT_SHARE * len(record))))
-    draft = _fit(earlier, game, None, None, effort, rng, lambda share: report(share / 2))
+    seen = min(len(record) - int(_HELD_OUT_SHARE * len(record)), _LONGEST_DRAFT)
+    draft = _fit(
+        record.part(slice(seen)), game, None, None, effort, rng, lambda share: report(share / 2)
+    )
     return _fit(record, game, draft, None, effort, rng, lambda share: report((1 + share) / 2))
 
 
@@ -167,6 +173,8 @@ def _fit(
     if progress:
         progress(1.0)
     best = search.best
+    tries = best.counts.sum(axis=2)
+    tries[best.path[-2], record.ours[-1]] -= 1
     starts, rounds_in_doubt = best.likely_starts()
     fit = Fit(
         trusted=search.is_trusted,
@@ -174,6 +182,7 @@ def _fit(
         rounds=len(record),
         evidence=best.score - search.coin.score,
         counts=read_only(best.counts),
+        tried=read_only(tries > 0),
         last_state=int(best.path[-1]),
         starts=starts,
         opening=tuple(record.ours[:rounds_in_doubt].tolist()),

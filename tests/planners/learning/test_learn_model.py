@@ -137,6 +137,11 @@ def test_the_fit_describes_the_record():
         assert (twin, twin.fit.held_out) == (model, model.fit.held_out)
 
 
+def test_a_move_that_only_the_last_round_made_counts_as_untried():
+    fit = learn_model([0] * 20 + [1], [0] * 21).fit
+    assert (fit.counts.tolist(), fit.tried.tolist()) == ([[[20, 0], [1, 0]]], [[True, False]])
+
+
 def test_a_refit_with_no_effort_still_mends_the_previous_model():
     adversary = outplay.strategy("tit-for-two-tats")
     ours = np.append([0, 1, 0, 0] * 10, uniform_play(adversary, 300)[0])
