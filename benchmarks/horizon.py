@@ -4,6 +4,7 @@ import argparse
 import resource
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import outplay
@@ -22,7 +23,7 @@ def warm_up():
 
 def is_trivial(pta):
     """Is one action, played blindly, within eps of the optimum? Then there is nothing to plan."""
-    upper = plan_horizon(pta, PENNY_MATCHING, 100, EPS / 4, time_limit=1).upper
+    upper = plan_horizon(pta, PENNY_MATCHING, 100, EPS / 4, time_limit=0.2).upper
     for action in (0, 1):
         belief, total = pta.start_distribution, 0.0
         for _ in range(100):
@@ -34,7 +35,7 @@ def is_trivial(pta):
 
 
 def speed(options):
-    """Time each kind and size once. A peer that gives up is charged only the time it was given."""
+    """A peer that gives up is charged only the time it was given. If we do, the ratio is 0."""
     name, peer = choose_peer()
     print(f"beside {name}, at its fastest setting that lands within eps; > means it gave up")
     warm_up()
@@ -43,10 +44,15 @@ def speed(options):
     for rounds in options.rounds:
         ratios = []
         for (kind, size), pta in ptas.items():
-            ours, plan = best_time(lambda: plan_horizon(pta, PENNY_MATCHING, rounds, EPS), 1)  # noqa: B023
+            solve = partial(
+                plan_horizon, pta, PENNY_MATCHING, rounds, EPS, time_limit=options.patience
+            )
+            ours, plan = best_time(solve, 1)
             if ours < 0.1:
-                ours, plan = best_time(lambda: plan_horizon(pta, PENNY_MATCHING, rounds, EPS))  # noqa: B023
-            theirs, setting = peer(pta, PENNY_MATCHING, plan, EPS, options.patience)
+                ours, plan = best_time(solve)
+            theirs, setting = 0.0, None
+            if plan.converged:
+                theirs, setting = peer(pta, PENNY_MATCHING, plan, EPS, options.patience)
             ratios.append(theirs / ours)
             print(
                 f"N={rounds} {kind}{size:<3} {1e3 * ours:8.1f} ms  peer {1e3 * theirs:8.1f} ms "
@@ -85,9 +91,11 @@ def plot(options):
     import matplotlib.pyplot as plt
 
     def seconds(states, rounds, **method):
-        ptas = [family("sticky", states, options.seed + offset) for offset in range(5)]
+        ptas = [family("sticky", states, options.seed + offset) for offset in range(3)]
         return statistics.median(
-            best_time(lambda: plan_horizon(pta, PENNY_MATCHING, rounds, time_limit=2, **method), 1)[0]  # noqa: B023
+            best_time(lambda: plan_horizon(pta, PENNY_MATCHING, rounds, time_limit=3, **method), 1)[
+                0
+            ]
             for pta in ptas
         )
 
@@ -98,10 +106,13 @@ def plot(options):
         ("grid, resolution 8", {"method": "grid", "resolution": 8}, 4, 6),
         ("adaptive, eps = 0.001", {"method": "adaptive"}, 9, 8),
     ):
-        lengths, sizes = [10**power for power in range(1, most_rounds + 1)], range(2, most_states + 1)
+        lengths, sizes = (
+            [10**power for power in range(1, most_rounds + 1)],
+            range(2, most_states + 1),
+        )
         by_rounds.loglog(lengths, [seconds(3, n, **method) for n in lengths], "o-", label=label)
         by_states.semilogy(sizes, [seconds(size, 100, **method) for size in sizes], "o-")
-    by_rounds.set(xlabel="rounds (3 states)", ylabel="seconds, median of 5 sticky PTAs")
+    by_rounds.set(xlabel="rounds (3 states)", ylabel="seconds, median of 3 sticky PTAs")
     by_states.set(xlabel="states (100 rounds)")
     by_rounds.legend(frameon=False)
     figure.savefig(options.picture, metadata={"Date": None})
@@ -114,7 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("--part", choices=PARTS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, nargs="+", default=list(TARGETS))
-    parser.add_argument("--patience", type=float, default=2, help="seconds for each run of a peer")
+    parser.add_argument("--patience", type=float, default=3, help="seconds for each run")
     parser.add_argument("--picture", default="horizon-time.svg")
     options = parser.parse_args()
     for part in [options.part] if options.part else ["convergence", "speed", "first-use"]:

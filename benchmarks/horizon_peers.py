@@ -56,7 +56,9 @@ def _run_pomdp_solve(model, rounds, setting, timeout):
     command = f"pomdp-solve -pomdp {model.name} -horizon {rounds} -o plan {setting}"
     command += " -stop_criteria bellman -stop_delta 0.0"
     began = time.perf_counter()
-    subprocess.run(command.split(), cwd=model.parent, capture_output=True, timeout=timeout, check=True)
+    subprocess.run(
+        command.split(), cwd=model.parent, capture_output=True, timeout=timeout, check=True
+    )
     seconds = time.perf_counter() - began
     return seconds, np.array(model.with_name("plan.alpha").read_text().split(), float)
 
@@ -87,32 +89,38 @@ def _run_storm(pta, game, rounds, beliefs, sender):
     n, k, m = pomdp.n_states, pomdp.n_actions, pomdp.n_observations
     offsets, targets, chances = (part.tolist() for part in pomdp.transitions)
     end = rounds * n
-    builder = stormpy.SparseMatrixBuilder(force_dimensions=False, has_custom_row_grouping=True)
+    builder = stormpy.datastructures.SparseMatrixBuilder(
+        force_dimensions=False, has_custom_row_grouping=True
+    )
     for state in range(end):
         builder.new_row_group(state * k)
         after = state - state % n + n
         for action in range(k):
             row = state % n * k + action
             entries = range(offsets[row], offsets[row + 1])
-            moves = [(after + targets[e], chances[e]) for e in entries] if after < end else [(end, 1.0)]
+            moves = (
+                [(after + targets[e], chances[e]) for e in entries] if after < end else [(end, 1.0)]
+            )
             for target, chance in moves:
                 builder.add_next_value(state * k + action, target, chance)
     builder.new_row_group(end * k)
     builder.add_next_value(end * k, end, 1.0)
-    labels = stormpy.StateLabeling(end + 1)
+    labels = stormpy.models.StateLabeling(end + 1)
     for label, state in ("init", int(pomdp.start.argmax())), ("end", end):
         labels.add_label(label)
         labels.add_label_to_state(label, state)
     rewards = [*pomdp.rewards.ravel().tolist() * rounds, 0.0]
-    parts = stormpy.SparseModelComponents(
-        builder.build(), labels, {"": stormpy.SparseRewardModel(optional_state_action_reward_vector=rewards)}
+    parts = stormpy.models.SparseModelComponents(
+        builder.build(),
+        labels,
+        {"": stormpy.models.SparseRewardModel(optional_state_action_reward_vector=rewards)},
     )
     parts.observability_classes = [state // n * m + state % m for state in range(end + 1)]
-    model = stormpy.SparsePomdp(parts)
-    settings = stormpy.pomdp.BeliefExplorationModelCheckerOptionsDouble(False, True)
-    settings.size_threshold_init = beliefs
+    model = stormpy.models.SparsePomdp(parts)
     formula = stormpy.parse_properties('Rmax=? [F "end"]')[0].raw_formula
     sender.send("built")
     began = time.perf_counter()
-    result = stormpy.pomdp.BeliefExplorationModelCheckerDouble(model, settings).check(formula, [])
-    sender.send((time.perf_counter() - began, result.lower_bound / rounds))
+    result = stormpy.pomdp.verify_with_belief_unfolding(
+        model, formula, max_exploration_size=beliefs
+    )
+    sender.send((time.perf_counter() - began, result.value / rounds))

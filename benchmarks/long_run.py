@@ -11,7 +11,9 @@ GAME = outplay.PRISONERS_DILEMMA
 
 
 def storm_model(machine):
-    builder = stormpy.SparseMatrixBuilder(force_dimensions=False, has_custom_row_grouping=True)
+    builder = stormpy.datastructures.SparseMatrixBuilder(
+        force_dimensions=False, has_custom_row_grouping=True
+    )
     tables = zip(machine.transitions.tolist(), machine.bias.tolist(), strict=True)
     for state, (moves, bias) in enumerate(tables):
         builder.new_row_group(2 * state)
@@ -21,12 +23,14 @@ def storm_model(machine):
                 chances[target] += chance
             for target, chance in chances.items():
                 builder.add_next_value(2 * state + ours, target, chance)
-    labels = stormpy.StateLabeling(machine.n_states)
+    labels = stormpy.models.StateLabeling(machine.n_states)
     labels.add_label("init")
     labels.add_label_to_state("init", machine.start)
     payoffs = machine.expected_payoffs(GAME).ravel().tolist()
-    rewards = {"": stormpy.SparseRewardModel(optional_state_action_reward_vector=payoffs)}
-    return stormpy.SparseMdp(stormpy.SparseModelComponents(builder.build(), labels, rewards))
+    rewards = {"": stormpy.models.SparseRewardModel(optional_state_action_reward_vector=payoffs)}
+    return stormpy.models.SparseMdp(
+        stormpy.models.SparseModelComponents(builder.build(), labels, rewards)
+    )
 
 
 def compare(states, seed):
@@ -37,7 +41,7 @@ def compare(states, seed):
     theirs, result = best_time(lambda: stormpy.model_checking(model, formula), 2)
     print(
         f"{states:,} states, seed {seed}: {ours:.3f} s, Storm {theirs:.3f} s, "
-        f"{theirs / ours:.1f}x (target 2x); values {plan.value:.9f}, {result.at(machine.start):.9f}"
+        f"{theirs / ours:.1f}x (target 2x); values {plan.value:.9f}, {result[machine.start]:.9f}"
     )
 
 

@@ -17,6 +17,7 @@ from planners.horizon.model import FOREVER, Bounds, Model
 from planners.horizon.upper import UpperBound
 from planners.mdp.process import discounted_count
 
+_FIRST_POINTS = 32
 _SPLIT_SHARE = 0.4
 """A refinement splits the edges that owe this share of the gap, ..."""
 _LEAST_SPLITS, _LEAST_GROWTH = 16, 0.12
@@ -55,6 +56,16 @@ def _is_hopeless(gaps: list[float], rounds: int) -> bool:
     return len(gaps) > stalls and gaps[-1] > 0.95 * gaps[-stalls]
 
 
+def _first_mesh(model: Model, clock: Clock) -> Mesh:
+    """A few dozen beliefs taken blindly cost less than the refinements that would choose them."""
+    mesh = Mesh(model)
+    for _ in range(4):
+        if len(mesh) < _FIRST_POINTS // 2 and mesh.is_open.any():
+            mesh.split(np.flatnonzero(mesh.is_open)[: _FIRST_POINTS - len(mesh)])
+    mesh.remix_all(mesh.norms, clock)
+    return mesh
+
+
 class _Solver:
     _vectors: FloatArray
     """A recent plan's worth for each point, and ..."""
@@ -64,13 +75,13 @@ class _Solver:
     def __init__(
         self, model: Model, rounds: int, tolerance: float, clock: Clock, ceiling: float
     ) -> None:
-        self._mesh = Mesh(model)
+        self._mesh = _first_mesh(model, clock)
         self._rounds, self._tolerance, self._clock = rounds, tolerance, clock
         self._weight = discounted_count(model.discount, rounds)
         self._steps = 0
         self._patience = 1
         """The lower bound plans this many times more stages than the upper before it repeats."""
-        self._slack = tolerance / 4
+        self._slack = tolerance / 8
         """What extrapolation may cost either bound."""
         self._upper = UpperBound(self._mesh, rounds, self._slack, clock)
         self.ceiling = min(ceiling, self._upper.total)
@@ -87,6 +98,7 @@ class _Solver:
         if self._clock.is_up() or mesh.weights.size > MAX_WEIGHTS or self._steps > _MAX_STEPS:
             return False
         self._slack = min(self.gap / 40, self._tolerance)
+        known = len(mesh)
         edges, debts = self._debtors()
         if len(edges):
             self._split(edges, debts)
@@ -100,10 +112,9 @@ class _Solver:
         self.ceiling = min(self.ceiling, self._upper.total)
         if self.gap <= self._tolerance:
             return True
-        growth = (
-            1.3 if len(mesh) <= _SMALL_MESH or self._loss > self._tolerance / 3 else _LOWER_GROWTH
-        )
-        if len(mesh) >= growth * self._bounded_points or not len(edges):
+        is_delicate = self._upper.leaps > 1 or self._loss > self._tolerance / 3
+        growth = 1.2 if is_delicate or len(mesh) <= _SMALL_MESH else _LOWER_GROWTH
+        if len(mesh) >= growth * self._bounded_points or len(mesh) == known:
             self.best = max(self.best, self._bound_from_below(), key=lambda lower: lower.total)
         else:
             backups = Backups(mesh)
@@ -117,7 +128,7 @@ class _Solver:
         self._vectors, self._excess = lower.vectors, lower.excess / self._weight
         if lower.loss > max(self._tolerance, self.ceiling - lower.total) / 3:
             self._patience = min(2 * self._patience, _MOST_PATIENCE)
-        elif lower.loss < self._tolerance / 20 and self._mesh.is_open.any():
+        elif lower.loss < self._tolerance / 20 and self._upper.leaps == 1:
             self._patience = math.ceil(self._patience / 2)
         return lower
 
@@ -127,7 +138,7 @@ class _Solver:
         stages = min(upper.stages // max(upper.leaps, 1), _USUAL_STAGES) * self._patience
         goals, block = [rounds], stages // 3
         is_small = self._mesh.points.size <= 4 * SQUARED_PAIRS
-        if is_small and rounds > 100 * stages and (self._patience > 1 or upper.leaps > 1):
+        if is_small and rounds > 16 * stages and (self._patience > 1 or upper.leaps > 1):
             longest = min(rounds, 10**9)
             goals = [
                 longest // part for part in (4096, 512, 64, 8, 4, 2) if longest > 4 * part * stages

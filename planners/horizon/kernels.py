@@ -5,13 +5,15 @@ from typing import Any
 from automata.jit import compiled, kernel_with, unsigned, worth_compiling
 from automata.types import Array
 
-_PATIENCE = 6
-"""There are about this many kernels to load, so they are worth this much more interpreting."""
+_PATIENCE = 25
+"""Compiling them takes as long as some seconds of interpreting, which small meshes never need."""
+_LARGE_CALL = 6 * 10**5
 
 
 def prepared(function: Any, steps: float) -> Any:
-    """Like `sized`, with one count of steps for every kernel."""
-    return compiled(function) if worth_compiling(prepared, steps / _PATIENCE) else function
+    """Like `sized`, with one count of steps for every kernel. One large call settles it."""
+    counted = steps if steps > _LARGE_CALL else steps / _PATIENCE
+    return compiled(function) if worth_compiling(prepared, counted) else function
 
 
 @kernel_with(forceinline=True)

@@ -18,7 +18,7 @@ from planners.mdp.schedule import Schedule
 
 MAX_LINKS = 4 * 10**7
 """The most links that a plan stores, at four bytes each."""
-SQUARED_PAIRS = 600
+SQUARED_PAIRS = 900
 """Up to this many pairs of a node and a state, repeating a block can be worked out exactly."""
 _STEPS_PER_CALL = 3 * 10**8
 _FEW_TRIALS, _MOST_TRIALS = 3, 24

@@ -57,8 +57,8 @@ class Mesh:
         is_possible = chances > 0
         successors[~is_possible] = 1 / n  # where a plan goes if it sees the impossible
         successors /= np.where(is_possible, chances, 1)[:, None]
-        corners = np.empty(successors.shape, np.int32)
-        corners[:] = np.arange(n)
+        likeliest = successors.argmax(axis=1)[:, None]
+        corners = np.where(successors > 0, np.arange(n), likeliest).astype(np.int32)
         self.points = np.concatenate([self.points, points])
         self.norms = np.concatenate([self.norms, (points * points).sum(axis=1)])
         self._marks = np.concatenate([self._marks, _marks(points)])

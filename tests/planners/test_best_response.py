@@ -107,7 +107,10 @@ def test_long_run_against_a_pta_never_counts_on_a_small_risk():
 def test_plans_can_be_pickled(adversary, rounds):
     plan = best_response(adversary, PD, rounds, noise=0.1)
     twin = pickle.loads(pickle.dumps(plan))
-    assert (twin.player().act(), twin.adversary_payoff) == (plan.player().act(), plan.adversary_payoff)
+    assert (twin.player().act(), twin.adversary_payoff) == (
+        plan.player().act(),
+        plan.adversary_payoff,
+    )
 
 
 @pytest.mark.parametrize("bad", [{"rounds": 0}, {"rounds": 1e13}, {"noise": 2}, {"time_limit": -1}])

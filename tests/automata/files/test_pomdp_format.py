@@ -66,7 +66,18 @@ def test_faults_are_named(old, new, words):
 
 def test_fuzz():
     rng, words = random.Random(0), PLAIN.replace(":", " : ").split()
-    spare = [*words, "start", "include", "uniform", "identity", "reset", "-", "1e999", "9" * 50, "#"]
+    spare = [
+        *words,
+        "start",
+        "include",
+        "uniform",
+        "identity",
+        "reset",
+        "-",
+        "1e999",
+        "9" * 50,
+        "#",
+    ]
     read = 0
     for _ in range(1500):
         changed = list(words)

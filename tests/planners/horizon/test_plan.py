@@ -38,9 +38,13 @@ def test_the_tree_is_inside_the_bounds_and_the_player_earns_the_lower(seed, how,
     game = outplay.Game(ours, adversary_payoffs=theirs)
     if how == "lookahead":
         monkeypatch.setattr(reachable, "_DECISIONS", 300)
-    options = {"fractions": {"exact": True}, "lookahead": {"method": "exact"}}.get(how, {"method": how})
+    options = {"fractions": {"exact": True}, "lookahead": {"method": "exact"}}.get(
+        how, {"method": how}
+    )
     plan = plan_horizon(pta, game, rounds, 1e-2, noise=noise, time_limit=None, **options)
-    assert plan.total_lower - 1e-9 <= tree_optimum(pta, ours, rounds, noise) <= plan.total_upper + 1e-9
+    assert (
+        plan.total_lower - 1e-9 <= tree_optimum(pta, ours, rounds, noise) <= plan.total_upper + 1e-9
+    )
     assert plan.converged or how == "lookahead"
     for payoffs, claim in (ours, plan.lower), (theirs, plan.adversary_payoff):
         earned = total_of(plan.player(), pta, payoffs, rounds, noise)
