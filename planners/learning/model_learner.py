@@ -16,9 +16,11 @@ from planners.plan import Plan
 
 _REVIEW_EVERY = 100
 _MIDDLING_MATCH, _LONG_MATCH = 800, 4000
-"""The rounds left that repay a survey: if small machines predict badly, and if they do not."""
+"""The rounds left that repay a survey: if small machines are failing, and if they are not."""
 _PUZZLING = 30.0
-"""A log-loss, in nats, that is more than it takes to pin down a small machine with no coins."""
+"""A log-loss, in nats, that counts as failing: a small machine with no coins takes less."""
+_CORNERED, _SCRAPS = 300, 0.12
+"""After this many rounds, earning at most this share above the sure payoff counts as failing."""
 _SAFE_TRIES = 8
 """An action that has been played this often can be played at random."""
 _FIRST_PROOF = 300
@@ -122,23 +124,24 @@ class ModelLearner:
 
     def _should_survey(self, prober: Prober) -> bool:
         """Random play is out if there is nothing to gain, or an untested peace to lose."""
-        horizon, (ours, theirs) = self._moves.horizon, self._moves.arrays()
-        start = len(ours) // 2
-        if unit_payoffs(self.game)[ours[start:], theirs[start:]].mean() > 0.995:
+        ours, theirs = self._moves.arrays()
+        lately, payoffs = slice(len(ours) // 2, None), unit_payoffs(self.game)
+        earned = payoffs[ours[lately], theirs[lately]].mean()
+        is_at_peace = kindness_of_theirs(self.game)[theirs[lately]].mean() > 0.9
+        is_tested = np.bincount(ours, minlength=self.game.n_ours).min() >= _SAFE_TRIES
+        if earned > 0.995 or (is_at_peace and not is_tested):
             return False
-        is_at_peace = kindness_of_theirs(self.game)[theirs[start:]].mean() > 0.9
-        if is_at_peace and np.bincount(ours, minlength=self.game.n_ours).min() < _SAFE_TRIES:
-            return False
-        is_puzzled = prober.surprise > _PUZZLING and not is_at_peace
-        return horizon >= (_MIDDLING_MATCH if is_puzzled else _LONG_MATCH)
+        is_cornered = len(ours) >= _CORNERED and earned <= payoffs.min(axis=1).max() + _SCRAPS
+        is_failing = not is_at_peace and (prober.surprise > _PUZZLING or is_cornered)
+        return self._moves.horizon >= (_MIDDLING_MATCH if is_failing else _LONG_MATCH)
 
 
 def _with_trap(model: TableAutomaton, game: Game) -> TableAutomaton:
     """Send each action that was never tried in a state to a new state, which always punishes."""
-    if model.fit is None or model.fit.counts.any(axis=2).all():
+    if model.fit is None or model.fit.tried.all():
         return model
     trap = model.n_states
-    table = np.where(model.fit.counts.any(axis=2, keepdims=True), model.joint_transitions, trap)
+    table = np.where(model.fit.tried[:, :, None], model.joint_transitions, trap)
     punishment = np.arange(game.n_theirs) == kindness_of_theirs(game).argmin()
     return JointPSA(
         np.concatenate([table, np.full_like(table[:1], trap)]),

@@ -19,8 +19,9 @@ _WORTH_A_CHECK = 5000
 """With this many rounds left, even a trusted model gets a short survey after each refit."""
 _PLAN_LASTS = 20
 _EFFORT_PER_ROUND, _MOST_EFFORT = 4e-4, 1.2
-_SEARCHING_ROUNDS = 5000
-"""Later refits only polish the model, unless a survey or a misfit has brought news."""
+_SEARCHING_ROUNDS, _EARLY_GROWTH = 5000, 1.3
+"""Until then refits are frequent. Later ones come as the match doubles, and only polish the model
+unless a survey or a misfit has brought news."""
 
 
 class Surveyor:
@@ -101,7 +102,10 @@ class Surveyor:
         rounds_left = self._moves.rounds_left or now
         length = now + rounds_left
         spare = min(_SURVEY_LIMIT * length ** (2 / 3), _SURVEY_SHARE * length) - self._n_surveyed
-        self._survey_ends, self._refit_due = now, 2 * now
+        self._survey_ends, self._refit_due = (
+            now,
+            int(now * (_EARLY_GROWTH if now < _SEARCHING_ROUNDS else 2)),
+        )
         if spare < _SHORTEST_SURVEY:
             return
         if is_in_doubt:

@@ -153,6 +153,7 @@ def test_the_plan_counts_on_no_move_that_was_never_tried():
     assert learner.model().bias.tolist() == [[0.5, 0.5]]
     for _ in range(50):
         learner.observe(0, 0)
+    learner.observe(1, 0)  # nothing has followed it yet
     assert (learner.model().n_states, learner.plan().value) == (1, 3)
 
 
