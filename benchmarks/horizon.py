@@ -92,12 +92,8 @@ def plot(options):
 
     def seconds(states, rounds, **method):
         ptas = [family("sticky", states, options.seed + offset) for offset in range(3)]
-        return statistics.median(
-            best_time(lambda: plan_horizon(pta, PENNY_MATCHING, rounds, time_limit=3, **method), 1)[
-                0
-            ]
-            for pta in ptas
-        )
+        solve = partial(plan_horizon, game=PENNY_MATCHING, rounds=rounds, time_limit=3, **method)
+        return statistics.median(best_time(partial(solve, pta), 1)[0] for pta in ptas)
 
     warm_up()
     plt.rcParams["svg.fonttype"] = "none"

@@ -115,9 +115,15 @@ def _run_storm(pta, game, rounds, beliefs, sender):
         labels,
         {"": stormpy.models.SparseRewardModel(optional_state_action_reward_vector=rewards)},
     )
+    choices = stormpy.models.ChoiceLabeling(end * k + 1)
+    for action in range(k):
+        choices.add_label(f"a{action}")
+        for choice in range(action, end * k + 1, k):
+            choices.add_label_to_choice(f"a{action}", choice)
+    parts.choice_labeling = choices
     parts.observability_classes = [state // n * m + state % m for state in range(end + 1)]
     model = stormpy.models.SparsePomdp(parts)
-    formula = stormpy.parse_properties('Rmax=? [F "end"]')[0].raw_formula
+    formula = stormpy.parse_properties('Rmax=? [F "end"]')[0]
     sender.send("built")
     began = time.perf_counter()
     result = stormpy.pomdp.verify_with_belief_unfolding(

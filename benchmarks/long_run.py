@@ -39,9 +39,10 @@ def compare(states, seed):
     model, formula = storm_model(machine), stormpy.parse_properties("Rmax=? [LRA]")[0]
     ours, plan = best_time(lambda: outplay.best_response(machine, GAME))
     theirs, result = best_time(lambda: stormpy.model_checking(model, formula), 2)
+    value = result.get_value_vector()[machine.start]
     print(
         f"{states:,} states, seed {seed}: {ours:.3f} s, Storm {theirs:.3f} s, "
-        f"{theirs / ours:.1f}x (target 2x); values {plan.value:.9f}, {result[machine.start]:.9f}"
+        f"{theirs / ours:.1f}x (target 2x); values {plan.value:.9f}, {value:.9f}"
     )
 
 

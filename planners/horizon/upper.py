@@ -139,7 +139,7 @@ def _follow(
         for point in range(n_points):
             here = mass[unsigned(point)]
             if here > 1e-30:
-                action = actions[unsigned(stage), unsigned(point)]
+                action = int(actions[unsigned(stage), unsigned(point)])
                 visits[unsigned(point), unsigned(action)] += weight * here
                 row = point * n_actions + action
                 for entry in range(offsets[unsigned(row)], offsets[unsigned(row + 1)]):

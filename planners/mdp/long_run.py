@@ -13,10 +13,11 @@ from planners.mdp.chains import DENSE_STATES, evaluate
 from planners.mdp.process import Process
 from planners.mdp.sweeps import Sweeper
 
-PRECISION = 1e-12
-"""Gains this close count as equal."""
-_SWEEPS_PER_CHECK = 8
-_PATIENCE = 300
+PRECISION = 1e-10
+"""How closely value iteration brackets the gain."""
+_ROUNDING = 1e-13
+_SWEEPS_PER_CHECK = 16
+_PATIENCE = 150
 """Value iteration goes on only while it promises to end within this many checks."""
 
 
@@ -38,7 +39,7 @@ def long_run(process: Process, progress: Progress | None = None) -> LongRun:
     totals = process.rewards[0] + process.expected(values)
     if gain is None:
         return _policy_iteration(process, totals.argmax(axis=1))
-    ties = _nearly_best(totals, 8 * PRECISION)
+    ties = _nearly_best(totals, PRECISION)
     return LongRun(np.full(process.n_states, gain), ties.argmax(axis=1), ties)
 
 
@@ -71,7 +72,7 @@ def _value_iteration(process: Process, progress: Progress | None) -> tuple[Array
 
 def _policy_iteration(process: Process, actions: IntArray) -> LongRun:
     """Raise the gains where that is possible, and otherwise the head starts."""
-    rounding = 0 if process.rewards.dtype == object else PRECISION / 10
+    rounding = 0 if process.rewards.dtype == object else _ROUNDING
     states = np.arange(process.n_states)
     seen = set()
     while True:

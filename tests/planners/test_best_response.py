@@ -13,7 +13,7 @@ from tests.reference import AXELROD_CASES, machine_of
 
 
 def machine_with_traps(seed, states, k=2):
-    """Not strongly connected, and half of its coins are certain, so traps and periods are common."""
+    """Not strongly connected, and half its coins are certain, so traps and periods are common."""
     rng = np.random.default_rng(seed)
     bias = rng.dirichlet(np.ones(k), states)
     bias[::2] = np.eye(k)[rng.integers(k, size=len(bias[::2]))]

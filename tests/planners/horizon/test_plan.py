@@ -62,8 +62,8 @@ def test_the_player_earns_an_extrapolated_bound(seed):
 
 @pytest.mark.parametrize(
     ("name", "optimum"),
-    [("noisy grudger", None), ("two fates", 0.55), ("cycle of five", 0.78), ("slow moods", None), ("gamble", 0.7)],
-)  # fmt: skip
+    list(zip(STRUCTURAL, [None, 0.55, 0.78, None, 0.7], strict=True)),
+)
 def test_a_million_rounds_with_traps_and_periods(name, optimum):
     plan = plan_horizon(*STRUCTURAL[name], 10**6, method="adaptive", time_limit=None)
     assert plan.converged
