@@ -7,7 +7,7 @@ from automata.errors import ArgumentError, LimitError
 from automata.game import Game, as_game
 from automata.psa import PSA, JointPSA, TableAutomaton
 from automata.types import Seed, Table
-from planners.learning.learn_model import MAX_ACTIONS, refit
+from planners.learning.learn_model import MAX_ACTIONS, MAX_ROUNDS, refit
 from planners.learning.online.motives import kindness_of_theirs, unit_payoffs
 from planners.learning.online.moves import Moves
 from planners.learning.online.prober import Prober
@@ -78,14 +78,15 @@ class ModelLearner:
                 f"but the game has actions 0 to {k - 1} and 0 to {m - 1}"
             )
         ours, theirs = int(ours), int(theirs)
+        if isinstance(self._player, Surveyor) and self._player.has_changed:
+            self._proof *= 2
+            self._start(self._moves.rounds_left)
+        elif len(self._moves) == MAX_ROUNDS:  # no longer record can be fitted
+            self._start(self._moves.rounds_left)
         self._moves.add(ours, theirs)
         self._model = None
         self._player.observe(ours, theirs)
-        if isinstance(self._player, Surveyor):
-            if self._player.has_changed:
-                self._proof *= 2
-                self._start(self._moves.rounds_left)
-        elif len(self._moves) >= self._review_due:
+        if isinstance(self._player, Prober) and len(self._moves) >= self._review_due:
             self._review_due += max(_REVIEW_EVERY, len(self._moves) // 10)
             if self._should_survey(self._player):
                 self._player = Surveyor(self.game, self._moves, self._proof, self._rng)

@@ -28,6 +28,7 @@ _MOVES_WHEN_CALM, _MOVES_PER_NAT, _MOST_MOVES = 8, 12, 48
 
 # Work is counted in steps of one machine through one round, never by the clock.
 _FIRST_ALLOWANCE, _ALLOWANCE_PER_ROUND = 8e7, 3e3
+_EARLY_ROUNDS, _EARLY_ALLOWANCE_PER_ROUND = 2000, 1e5
 _STEPS_PER_MOVE, _STEPS_PER_PLAN = 100, 5e5
 
 
@@ -92,7 +93,9 @@ class Prober:
         return -self._evidence[-1]
 
     def _allowance(self) -> float:
-        return _FIRST_ALLOWANCE + _ALLOWANCE_PER_ROUND * len(self._moves) - self._spent
+        now = len(self._moves)
+        early = _EARLY_ALLOWANCE_PER_ROUND * min(now, _EARLY_ROUNDS)
+        return _FIRST_ALLOWANCE + early + _ALLOWANCE_PER_ROUND * now - self._spent
 
     def _redraw(self) -> None:
         now, horizon, posterior = len(self._moves), self._moves.horizon, self._posterior

@@ -163,6 +163,13 @@ def test_it_plays_on_if_the_match_outlasts_what_it_was_told(rounds):
     assert play(learner, DFA([[1, 1], [0, 0]], [0, 1]), PENNY_MATCHING, 100).payoff > 0.9
 
 
+def test_it_begins_afresh_when_its_record_is_full(monkeypatch):
+    monkeypatch.setattr("planners.learning.model_learner.MAX_ROUNDS", 100)
+    learner, match = match_against(DFA([[0, 1], [0, 1]], [0, 1]), PENNY_MATCHING, 300)
+    assert learner.model().fit.rounds == 100
+    assert match.payoff > 0.9
+
+
 def test_a_game_with_nothing_at_stake():
     assert match_against(random_psa(3, 0), Game([[2, 2], [2, 2]]), 300)[1].payoff == 2
 
