@@ -82,6 +82,11 @@ def find_layout(text: str, wanted: Sequence[str | int] | None) -> Layout:
         ours, theirs = _move_columns(headings, list(zip(*table[first:], strict=True)))
     if ours == theirs:
         raise FileError("our moves and theirs must be in different columns")
+    recurring = [
+        at for at in (ours, theirs) if any(row[at] == headings[at] for row in table[first:])
+    ]
+    if len(recurring) == 1 and headings[recurring[0]]:
+        first -= 1  # no headings after all, but a round with a slip in it
     labels = headings[ours] or str(ours + 1), headings[theirs] or str(theirs + 1)
     return Layout(separator, rows[first][0], (ours, theirs), labels)
 
@@ -108,22 +113,27 @@ def _is_named_action(word: str) -> bool:
 
 
 def _first_round(table: list[list[str]], wanted: Sequence[str | int]) -> int:
-    """Skip to below the headings: the last of the opening rows that is unlike the later ones."""
+    """Return the place of the first row below the titles and headings.
+
+    Two familiar headings settle it. Otherwise it is the first row that has two cells like moves,
+    or that has no text of its own. Nothing below such a row is ever taken for a heading.
+    """
     folded = [[cell.casefold() for cell in cells] for cells in table]
     counts = [Counter(column) for column in zip(*folded, strict=True)]
     asked = (str(name).strip().casefold() for name in wanted)
     known = {name for name in asked if number_in(name) is None}.union(*_SIDE_WORDS, _MOVE_WORDS)
-    first, is_past_titles = 0, False
     for place, cells in enumerate(folded[:_MOST_TITLE_ROWS]):
         if sum(bool(known & {cell, *_words(cell)}) for cell in set(cells) - {""}) >= 2:
             return place + 1
-        lone = [cell for cell, seen in zip(cells, counts, strict=True) if cell and seen[cell] == 1]
-        texts = [cell for cell in lone if number_in(cell) is None and not _is_named_action(cell)]
-        filled = sum(map(bool, cells))
-        is_past_titles = is_past_titles or not texts or len(lone) < filled
-        if not is_past_titles or len(texts) == filled > 1:
-            first = place + 1
-    return first
+        odd = [
+            cell
+            for cell, seen in zip(cells, counts, strict=True)
+            if cell and seen[cell] == 1 and not _is_named_action(cell)
+        ]
+        filled, has_text = sum(map(bool, cells)), None in map(number_in, odd)
+        if filled - len(odd) >= 2 or not (has_text or filled == len(odd) == 1):
+            return place
+    return len(table)
 
 
 def _wanted_column(name: str | int, headings: list[str]) -> int:

@@ -19,6 +19,7 @@ SAME_MATCH = {
     "2;DEFECT;C\r\n3;d;D\r\n4;c;defect\r\n;;\r\n",
     "a separator line": "sep=;\nA;B\nC;C\nD;C\nD;D\nC;D\n",
     "a title of two cells": "Exported,2024-05-01\nP1,P2\nC,C\nD,C\nD,D\nC,D\n",
+    "a year for a title": "2024\nA,B\n0,0\n1,0\n1,1\n0,1\n",
     "a title with a number": "Subject,1\nours,theirs\n0,0\n1,0\n1,1\n0,1\n",
     "decimal commas": "ours;theirs\n0,0;0,0\n1,0;0,0\n1,0;1,0\n0,0;1,0\n",
     "floats and an index": ",a,b\n0,0.0,0.0\n1,1.0,0e0\n2,1.0,1.0\n3,0.0,1.0\n",
@@ -84,6 +85,9 @@ def test_columns_settle_a_doubt(read):
     [
         ("ours,theirs\nC,C\n\nD,\nC,D\n", None, "row 4: their move is missing"),
         ("C,\nD,C\nC,D\n", None, "row 1: their move is missing"),
+        ("A,B\n0,1\n1,1\nNA,NA\n0,0\n", None, "row 4: our move is missing"),
+        ("C,D\nD,C\npause,break\nC,C\nD,D\n", None, "row 3: our move is 'pause'"),
+        ("NA,C\nD,C\nC,D\n", None, "row 1: our move is missing"),
         ("ours,theirs\n0,1\nNA,1\n", None, "row 3: our move is missing"),
         ("C,C\nD,D\ncoperate,C\nD,D\n", None, "row 3: our move is 'coperate'"),
         ("ours,theirs\nC,D\nours,theirs\nD,C\n", None, "row 3: our move is 'ours'"),
