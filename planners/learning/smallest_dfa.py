@@ -38,9 +38,8 @@ def smallest_dfa(ours: Table, theirs: Table, *, game: Game | None = None) -> DFA
     solver.parameters.linearization_level = 0
     solver.parameters.cp_model_presolve = False
     solver.parameters.catch_sigint_signal = False
-    for states in range(len(np.unique(record.theirs)), MAX_STATES + 2):
-        if states > MAX_STATES or effort <= 0:
-            break
+    states = len(np.unique(record.theirs))
+    while states <= MAX_STATES and effort > 0:
         problem = cp_model.CpModel()
         leads_to = _require_fit(problem, record, states)
         solver.parameters.max_deterministic_time = effort
@@ -52,7 +51,7 @@ def smallest_dfa(ours: Table, theirs: Table, *, game: Game | None = None) -> DFA
             return model
         if status != cp_model.INFEASIBLE:
             break
-        effort -= solver.deterministic_time
+        states, effort = states + 1, effort - solver.deterministic_time
     raise LimitError(
         f"a DFA needs at least {states} states to fit this record, and the search ends there; "
         "if the adversary uses chance, learn a model instead"

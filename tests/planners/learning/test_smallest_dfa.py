@@ -42,3 +42,8 @@ def test_noise_ends_with_the_bound_that_was_proved(monkeypatch):
 def test_a_long_record_is_refused():
     with pytest.raises(outplay.LimitError, match="2,000 rounds"):
         outplay.smallest_dfa([0] * 2001, [0] * 2001)
+
+
+def test_more_actions_than_the_limit_of_states_are_refused():
+    with pytest.raises(outplay.LimitError, match="at least 30 states"):
+        outplay.smallest_dfa([0] * 30, list(range(30)))
