@@ -31,7 +31,7 @@ def explore(model: Model, rounds: int, clock: Clock, effort: float) -> tuple[Bel
 
     def should_stop() -> bool:
         clock.report(effort / 2 * graph.n_nodes / max_nodes)
-        return clock.is_up(effort / 2)
+        return clock.is_up(effort / 5)
 
     return graph, graph.explore(rounds - 1, max_nodes, should_stop)
 
@@ -54,7 +54,6 @@ def solve_part(graph: BeliefGraph, rounds: int, tolerance: float, clock: Clock) 
     children, factors = graph.edges()
     inner = model.process(_rows(children, factors), graph.rewards()[:, : len(children)])
     revealed = model.revealed()
-    above = _optimum(_continued(inner, beliefs, revealed).side(0), rounds, clock, tolerance)
 
     habits = _habits(revealed)
     worth = _optimum(habits.side(0), rounds, clock, tolerance).totals.reshape(model.n_actions, -1)
@@ -62,8 +61,10 @@ def solve_part(graph: BeliefGraph, rounds: int, tolerance: float, clock: Clock) 
         worth[:, beliefs.targets] * beliefs.probabilities, beliefs.offsets[:-1], axis=1
     )
     firsts = by_habit.argmax(axis=0) * model.n_states
-    beliefs = beliefs._replace(targets=beliefs.targets + firsts[beliefs.row_of_entries()])
-    below = _optimum(_continued(inner, beliefs, habits), rounds, clock, tolerance)
+    committed = beliefs._replace(targets=beliefs.targets + firsts[beliefs.row_of_entries()])
+    below = _optimum(_continued(inner, committed, habits), rounds, clock, tolerance)
+    # Last, since being cut short by the clock harms it less than it would the player.
+    above = _optimum(_continued(inner, beliefs, revealed).side(0), rounds, clock, tolerance)
 
     # Any state of a habit plays its action, so the player needs only the first.
     nodes = np.concatenate([np.arange(len(children)), len(children) + firsts])
