@@ -36,6 +36,7 @@ from automata.locks import combination_lock as combination_lock
 from automata.match import Match as Match
 from automata.minimise import minimise as minimise
 from automata.pomdp import POMDP as POMDP
+from automata.pomdp import to_pomdp as to_pomdp
 from automata.psa import DFA as DFA
 from automata.psa import PSA as PSA
 from automata.psa import JointPSA as JointPSA
