@@ -6,7 +6,6 @@ The parts "files" and "planner" need a folder of .sdimacs files, such as those o
 Lab's ssat-benchmarks.
 """
 
-import argparse
 import resource
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import outplay
+from benchmarks.timing import run_parts
 
 GAME = outplay.PRISONERS_DILEMMA
 
@@ -126,22 +126,10 @@ def locks(options):
         print(outplay.lock_opening_times(bits, trials=200, seed=options.seed))
 
 
-PARTS = {part.__name__: part for part in (build, files, values, planner, gaps, locks)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--files", type=Path, help="a folder of .sdimacs files")
-    parser.add_argument("--sharpssat", type=Path, help="the SharpSSAT program, to compare with")
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    if unknown := set(options.parts) - PARTS.keys():
-        parser.error(f"there is no part {min(unknown)!r}")
-    for name in options.parts or PARTS:
-        print(f"\n{name}: {PARTS[name].__doc__}")
-        PARTS[name](options)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(
+        __doc__,
+        (build, files, values, planner, gaps, locks),
+        files={"type": Path, "help": "a folder of .sdimacs files"},
+        sharpssat={"type": Path, "help": "the SharpSSAT program, to compare with"},
+    )

@@ -5,7 +5,6 @@
 The parts "solve", "horizon", "command" and "speed" are timings.
 """
 
-import argparse
 import resource
 import tempfile
 from functools import partial
@@ -14,7 +13,7 @@ import numpy as np
 
 import outplay
 from benchmarks import history_families as families
-from benchmarks.timing import best_time, time_python
+from benchmarks.timing import best_time, run_parts, time_python
 from outplay import CONTRACT, PENNY_MATCHING, PastSacrifice, SacrificeLearner
 
 CHECKPOINTS = 10**3, 10**4, 10**5
@@ -159,22 +158,6 @@ def speed(rng):
         )
 
 
-PARTS = {
-    part.__name__: part for part in (ratios, dnf, mistakes, weights, solve, horizon, command, speed)
-}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    if unknown := set(options.parts) - PARTS.keys():
-        parser.error(f"there is no part {min(unknown)!r}")
-    for name in options.parts or PARTS:
-        print(f"\n{name}: {PARTS[name].__doc__}")
-        PARTS[name](np.random.default_rng(options.seed))
-
-
 if __name__ == "__main__":
-    main()
+    parts = ratios, dnf, mistakes, weights, solve, horizon, command, speed
+    run_parts(__doc__, parts, lambda options: np.random.default_rng(options.seed))

@@ -5,7 +5,6 @@
 The parts "large" and "speed" are timings. The others print processor time only for comparison.
 """
 
-import argparse
 import resource
 import tempfile
 import time
@@ -17,7 +16,7 @@ import outplay
 from automata.jit import compiled
 from benchmarks import learning_peers as peers
 from benchmarks.learning_families import hidden_automaton
-from benchmarks.timing import best_time, time_python
+from benchmarks.timing import best_time, run_parts, time_python
 from outplay import CONTRACT, PENNY_MATCHING, PRISONERS_DILEMMA, ROCK_PAPER_SCISSORS
 from planners.learning.sweep import sweep
 
@@ -212,14 +211,10 @@ def speed(seeds):
     print(f"compiled versions of the sweep: {len(compiled(sweep).signatures)}")
 
 
-PARTS = {part.__name__: part for part in (twenty, fifty, large, dfas, kinds, homing, speed)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--runs", type=int, default=20)
-    options = parser.parse_args()
-    for name in options.parts or PARTS:
-        print(f"\n{name}: {PARTS[name].__doc__}", flush=True)
-        PARTS[name](range(1000 * options.seed, 1000 * options.seed + options.runs))
+    run_parts(
+        __doc__,
+        (twenty, fifty, large, dfas, kinds, homing, speed),
+        lambda options: range(1000 * options.seed, 1000 * options.seed + options.runs),
+        runs={"type": int, "default": 20},
+    )

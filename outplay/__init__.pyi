@@ -75,6 +75,7 @@ from planners.learning.dnf import WinnowLearner as WinnowLearner
 from planners.learning.half_spaces import HalfSpacesLearner as HalfSpacesLearner
 from planners.learning.homing_learner import HomingLearner as HomingLearner
 from planners.learning.learn_model import Fit as Fit
+from planners.learning.learn_model import HeldOut as HeldOut
 from planners.learning.learn_model import learn_model as learn_model
 from planners.learning.linear import LinearLearner as LinearLearner
 from planners.learning.model_learner import ModelLearner as ModelLearner
