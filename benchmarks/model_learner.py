@@ -6,7 +6,6 @@ The learner's constants were chosen on the tuning half of the opponents alone. T
 "tournament" and "machines" need Axelrod, and "speed" is a timing.
 """
 
-import argparse
 import itertools
 import tempfile
 from functools import partial
@@ -15,7 +14,7 @@ import numpy as np
 
 import outplay
 from benchmarks.learning_families import FAMILIES, hidden_automaton
-from benchmarks.timing import best_time, time_python
+from benchmarks.timing import best_time, run_parts, time_python
 from outplay import CONTRACT, PENNY_MATCHING, PRISONERS_DILEMMA, ModelLearner
 from tests.reference import AXELROD_CASES, machine_of, reference
 
@@ -118,20 +117,6 @@ def speed(rng):
         print(f"{name:26} 200 rounds {short:.2f}   100,000 rounds {long:.1f}", flush=True)
 
 
-PARTS = {part.__name__: part for part in (tournament, machines, regret, speed)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    if unknown := set(options.parts) - PARTS.keys():
-        parser.error(f"there is no part {min(unknown)!r}")
-    for name in options.parts or PARTS:
-        print(f"\n{name}: {PARTS[name].__doc__}")
-        PARTS[name](np.random.default_rng(options.seed))
-
-
 if __name__ == "__main__":
-    main()
+    parts = tournament, machines, regret, speed
+    run_parts(__doc__, parts, lambda options: np.random.default_rng(options.seed))
