@@ -1,5 +1,6 @@
 """The entry point: pick the command, and turn bad input into one message and exit status 2."""
 
+import gc
 import importlib
 import io
 import signal
@@ -70,4 +71,8 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' names may not fit the console's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    # Loading Numba makes a great many objects and little garbage: collect seldom, and not at exit.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
