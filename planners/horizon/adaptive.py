@@ -8,26 +8,29 @@ import math
 
 import numpy as np
 
-from automata.types import FloatArray, IntArray
+from automata.types import Array, FloatArray, IntArray
 from planners.clock import Clock
 from planners.horizon.backups import Backups
+from planners.horizon.kernels import dot, mesh_kernel, prepared
 from planners.horizon.lower import SQUARED_PAIRS, Itinerary, LowerBound
 from planners.horizon.mesh import MAX_WEIGHTS, Mesh
 from planners.horizon.model import FOREVER, Bounds, Model
 from planners.horizon.upper import UpperBound
 from planners.mdp.process import discounted_count
 
-_FIRST_POINTS = 32
-_SPLIT_SHARE = 0.4
+_FIRST_POINTS = 20
+_SPLIT_SHARE = 0.45
 """A refinement splits the edges that owe this share of the gap, ..."""
-_LEAST_SPLITS, _LEAST_GROWTH = 16, 0.12
+_LEAST_SPLITS, _LEAST_GROWTH = 12, 0.14
 """... but no fewer than this many, or than this share of the points."""
 _REMIX_SHARE = 0.98
 """The next edges, up to this share of the gap, look for better mixtures."""
-_SMALL_MESH = 100
-"""Past this size the lower bound, which costs more and settles sooner, is redone only ..."""
-_LOWER_GROWTH = 4
-"""... when the mesh has grown by this factor."""
+_LEAST_REGROWTH, _MOST_REGROWTH = 1.2, 3
+"""The lower bound costs more and settles sooner. It is redone at some growth between these: ..."""
+_PROMISING = 1.2
+"""... once the debts are within this many tolerances."""
+_STRIDE, _SMALL_STRIDE, _SMALL_MESH = 2, 6, 150
+"""An easy plan is chosen afresh only once in so many stages, and more rarely on a small mesh."""
 _USUAL_STAGES = 512
 _MOST_PATIENCE = 32
 _STALLS, _LONG_RUN_STALLS = 100, 10
@@ -57,11 +60,11 @@ def _is_hopeless(gaps: list[float], rounds: int) -> bool:
 
 
 def _first_mesh(model: Model, clock: Clock) -> Mesh:
-    """A few dozen beliefs taken blindly cost less than the refinements that would choose them."""
+    """A few beliefs taken blindly cost less than the refinements that would choose them."""
     mesh = Mesh(model)
     for _ in range(4):
-        if len(mesh) < _FIRST_POINTS // 2 and mesh.is_open.any():
-            mesh.split(np.flatnonzero(mesh.is_open)[: _FIRST_POINTS - len(mesh)])
+        if len(mesh) < _FIRST_POINTS // 2:
+            mesh.split(mesh.is_open.nonzero()[0][: _FIRST_POINTS - len(mesh)])
     mesh.remix_all(mesh.norms, clock)
     return mesh
 
@@ -85,6 +88,8 @@ class _Solver:
         """What extrapolation may cost either bound."""
         self._upper = UpperBound(self._mesh, rounds, self._slack, clock)
         self.ceiling = min(ceiling, self._upper.total)
+        self._bounded_ceiling = self._rise = math.inf
+        """The ceiling when the lower bound was last redone, and how far that moved the bound."""
         self.best = self._bound_from_below()
 
     @property
@@ -97,7 +102,7 @@ class _Solver:
         self._steps += self._upper.stages * mesh.weights.size
         if self._clock.is_up() or mesh.weights.size > MAX_WEIGHTS or self._steps > _MAX_STEPS:
             return False
-        self._slack = min(self.gap / 40, self._tolerance)
+        self._slack = min(self.gap / 64, self._tolerance)
         known = len(mesh)
         edges, debts = self._debtors()
         if len(edges):
@@ -112,21 +117,37 @@ class _Solver:
         self.ceiling = min(self.ceiling, self._upper.total)
         if self.gap <= self._tolerance:
             return True
-        is_delicate = self._upper.leaps > 1 or self._loss > self._tolerance / 3
-        growth = 1.2 if is_delicate or len(mesh) <= _SMALL_MESH else _LOWER_GROWTH
-        if len(mesh) >= growth * self._bounded_points or len(mesh) == known:
-            self.best = max(self.best, self._bound_from_below(), key=lambda lower: lower.total)
-        else:
-            backups = Backups(mesh)
-            self._vectors = backups.search(backups.search(self._vectors, 2, 0.0)[0], 1)[0]
-            self._excess = backups.excess
+        if len(mesh) == known or self._is_lower_due():
+            lower = self._bound_from_below()
+            self._rise = abs(lower.total - self.best.total)
+            self.best = max(self.best, lower, key=lambda bound: bound.total)
         return True
+
+    def _is_lower_due(self) -> bool:
+        """Say whether to redo the lower bound. Short of that, update the vectors by 3 stages."""
+        growth = len(self._mesh) / self._bounded_points
+        is_delicate = self._upper.leaps > 1 or self._loss > self._tolerance / 3
+        if growth >= (_LEAST_REGROWTH if is_delicate else _MOST_REGROWTH):
+            return True
+        backups = Backups(self._mesh)
+        self._vectors = backups.search(backups.search(self._vectors, 2, 0.0)[0], 1)[0]
+        self._excess = backups.excess
+        is_ceiling_falling = self._bounded_ceiling - self.ceiling > self.gap / 20
+        is_out_of_reach = self.gap - self._tolerance > self._rise
+        if growth < _LEAST_REGROWTH or (is_ceiling_falling and is_out_of_reach):
+            return False
+        owed = self._upper.edge_visits @ np.maximum(self._excess, 0)
+        return bool(owed < _PROMISING * self._tolerance)
 
     def _bound_from_below(self) -> LowerBound:
         lower = LowerBound(self._mesh, self._itinerary(), self._slack, self._clock)
         self._bounded_points, self._loss = len(self._mesh), lower.loss
         self._vectors, self._excess = lower.vectors, lower.excess / self._weight
-        if lower.loss > max(self._tolerance, self.ceiling - lower.total) / 3:
+        gap, fall = self.ceiling - lower.total, self._bounded_ceiling - self.ceiling
+        self._bounded_ceiling = self.ceiling
+        # If new points no longer help a slow upper bound, it is stages that the plan lacks.
+        is_short = fall < gap / 50 and self._upper.stages > _USUAL_STAGES * self._patience
+        if is_short or lower.loss > max(self._tolerance, gap) / 3:
             self._patience = min(2 * self._patience, _MOST_PATIENCE)
         elif lower.loss < self._tolerance / 20 and self._upper.leaps == 1:
             self._patience = math.ceil(self._patience / 2)
@@ -144,37 +165,82 @@ class _Solver:
                 longest // part for part in (4096, 512, 64, 8, 4, 2) if longest > 4 * part * stages
             ] + goals
             block = 2 * self._patience
-        return Itinerary(stages, upper.period * max(1, block // upper.period), goals)
+        is_easy = self._patience == 1 and upper.leaps <= 1
+        stride = _SMALL_STRIDE if len(self._mesh) <= _SMALL_MESH else _STRIDE
+        stride = min(stride, 1 + stages // 8) if is_easy else 1
+        return Itinerary(stages, upper.period * max(1, block // upper.period), goals, stride)
 
     def _debtors(self) -> tuple[IntArray, FloatArray]:
         """Return the edges in use, those that owe the most first, and their running total."""
-        visits = self._upper.edge_visits() * self._mesh.is_open
-        edges = np.flatnonzero(visits)
+        mesh, debts = self._mesh, self._upper.edge_visits.copy()
         # The lower bound may miss a bend, so any wide mixture is suspected of owing a little.
-        suspected = self.gap / self._weight / 10 * self._mesh.widths(edges)
-        debts = visits[edges] * (np.maximum(self._excess[edges], 0) + suspected)
-        order = np.argsort(-debts)
-        return edges[order], np.cumsum(debts[order])
+        suspicion = self.gap / self._weight / 10
+        edges = (debts * mesh.is_open).nonzero()[0]
+        prepared(_charge, len(edges) * mesh.model.n_states)(
+            edges, debts, self._excess, suspicion, mesh.successors, mesh.supports, mesh.weights,
+            mesh.norms,
+        )  # fmt: skip
+        edges = edges[(-debts[edges]).argsort()]
+        return edges, debts[edges].cumsum()
 
     def _split(self, edges: IntArray, debts: FloatArray) -> None:
         mesh, gap = self._mesh, self.gap / self._weight
-        count, stop = (
-            np.searchsorted(debts, [_SPLIT_SHARE * debts[-1], _REMIX_SHARE * debts[-1]]) + 1
-        )
+        count, stop = debts.searchsorted([_SPLIT_SHARE * debts[-1], _REMIX_SHARE * debts[-1]]) + 1
         count = min(
             max(count, _LEAST_SPLITS, int(_LEAST_GROWTH * len(mesh))), len(mesh) + _LEAST_SPLITS
         )
-        known = len(mesh)
         parents, origins, shares = mesh.split(edges[:count])
 
-        # A new point's value is guessed. A bowl is added to all, to favour narrow mixtures.
-        values = self._upper.mean_values
-        guesses = (values[origins] * shares).sum(axis=1) - 0.4 * np.maximum(
-            self._excess[parents], 0
+        values = np.concatenate([self._upper.mean_values, np.zeros(len(parents))])
+        self._vectors = np.concatenate([self._vectors, shares])
+        prepared(_inherit, origins.size * mesh.model.n_states)(
+            parents, origins, shares, mesh.points, self._excess, values, self._vectors
         )
-        costs = np.concatenate([values, guesses]) + 15 * gap * mesh.norms
+        costs = values + 15 * gap * mesh.norms  # a bowl, to favour narrow mixtures
         mesh.remix(edges[count:stop], origins, costs, gap / 50, self._clock)
 
-        offers = self._vectors[origins]
-        best = np.einsum("ijk,ik->ij", offers, mesh.points[known:]).argmax(axis=1)
-        self._vectors = np.concatenate([self._vectors, offers[np.arange(len(best)), best]])
+
+@mesh_kernel
+def _charge(
+    edges: Array,
+    debts: Array,
+    excess: Array,
+    suspicion: float,
+    successors: Array,
+    supports: Array,
+    weights: Array,
+    norms: Array,
+) -> None:
+    """Turn the edges' visits into ``debts``. A width is a mixture's mean squared distance."""
+    for index in range(len(edges)):
+        edge = edges[index]
+        width = -dot(successors, edge, successors, edge)
+        for place in range(supports.shape[1]):
+            width += weights[edge, place] * norms[supports[edge, place]]
+        debts[edge] *= (excess[edge] if excess[edge] > 0 else 0.0) + suspicion * abs(width)
+
+
+@mesh_kernel
+def _inherit(
+    parents: Array,
+    origins: Array,
+    shares: Array,
+    points: Array,
+    excess: Array,
+    values: Array,
+    vectors: Array,
+) -> None:
+    """Give each of the last points a guess at its value, and the best of its origins' vectors."""
+    count, n = origins.shape
+    for index in range(count):
+        point, owed = len(points) - count + index, excess[parents[index]]
+        values[point] = -0.4 * owed if owed > 0 else 0.0
+        best, donor = -1e300, 0
+        for place in range(n):
+            origin = origins[index, place]
+            values[point] += shares[index, place] * values[origin]
+            worth = dot(points, point, vectors, origin)
+            if worth > best:
+                best, donor = worth, origin
+        for state in range(n):
+            vectors[point, state] = vectors[donor, state]

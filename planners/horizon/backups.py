@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from automata.jit import kernel, unsigned
+from automata.jit import unsigned
 from automata.players import action_type
 from automata.types import Array, FloatArray, IntArray
-from planners.horizon.kernels import dot, prepared
+from planners.horizon.kernels import dot, mesh_kernel, prepared
 from planners.horizon.mesh import Mesh
 from planners.mdp.sweeps import for_kernel, rows_for_kernel
 
@@ -30,7 +30,7 @@ class Stages(NamedTuple):
 class Backups:
     """Backs up vectors, ``[node][state]``, at the points that a mesh has now."""
 
-    def __init__(self, mesh: Mesh, scan: bool = False) -> None:
+    def __init__(self, mesh: Mesh, scan: bool = False, stride: int = 1) -> None:
         model = self.model = mesh.model
         self.n_nodes = len(mesh)
         self.excess = np.zeros(len(mesh.chances))
@@ -43,10 +43,12 @@ class Backups:
         self._mesh = mesh.points, mesh.successors, mesh.chances, mesh.supports, mesh.weights
         self._earnings = mesh.points @ model.rewards[0]
         self._scan = scan or len(mesh) <= _SCANNED_NODES
-        self._links = np.zeros(len(mesh.chances), np.int32)
+        self._stride = stride
+        self._links = mesh.links
         self._evaluation_steps = len(mesh) * len(model.moves.targets) / model.n_actions
         offers = len(mesh) if self._scan else _OFFERS + 3
-        self.search_steps = self._evaluation_steps + mesh.successors.size * offers
+        self._choice_steps = mesh.successors.size * offers
+        self.search_steps = self._evaluation_steps + self._choice_steps
 
     def search(
         self, vectors: FloatArray, count: int, weight: float = 1.0
@@ -79,15 +81,16 @@ class Backups:
         offers = 0 if self._scan else min(n, max(_OFFERS, 2 * n // max(count, 1)))
         buffers = vectors.copy(), np.zeros(vectors.shape)
         scratch = np.empty(self.n_nodes), np.empty(self.model.n_actions)
-        steps = self._evaluation_steps if len(live) else self.search_steps
-        prepared(_run_stages, count * steps)(
-            *self._mesh, self._earnings, offers, self._links, weight, self.excess, *scratch,
-            *self._moves, self._rewards[side], self._flips, *stages, *buffers, live,
+        choices = 0 if len(live) else min(count, 4 + count // self._stride)
+        steps = count * self._evaluation_steps + choices * self._choice_steps
+        prepared(_run_stages, steps)(
+            *self._mesh, self._earnings, offers, self._stride, self._links, weight, self.excess,
+            *scratch, *self._moves, self._rewards[side], self._flips, *stages, *buffers, live,
         )  # fmt: skip
         return buffers[count % 2]
 
 
-@kernel
+@mesh_kernel
 def _run_stages(
     points: Array,
     successors: Array,
@@ -96,6 +99,7 @@ def _run_stages(
     weights: Array,
     earnings: Array,
     offers: int,
+    stride: int,
     last_links: Array,
     weight: float,
     excess: Array,
@@ -116,16 +120,25 @@ def _run_stages(
 
     With no ``live`` table, each stage's plans are chosen first. An edge then links to the best
     of its last link, a random node and ``offers`` points of its mixture; or, if that is 0, of all.
+    A choice stands for a ``span`` of stages, which grows to ``stride`` as the plans settle.
     """
     n_nodes, n = points.shape
     n_actions = len(flips)
     n_signals = len(chances) // (n_nodes * n_actions)
-    n_choosing = 0 if len(live) else n_nodes
-    seed = len(actions)
+    seed, next_choice, span, first_turn = len(actions), 0, 0, 0
     for stage in range(len(actions)):
+        n_choosing = 0
+        if not len(live) and stage == next_choice:
+            n_choosing, span = n_nodes, min(1 + stage // 2, stride, len(actions) - stage)
+            next_choice += span
+        elif not len(live):
+            for node in range(n_nodes):
+                actions[stage, node] = actions[stage - 1, node]
+            for edge in range(len(chances)):
+                links[stage, edge] = links[stage - 1, edge]
         for node in range(n_choosing):
             heights[node] = dot(points, node, old, node)
-        first_turn = stage * offers % n
+        first_turn = (first_turn + offers) % n if n_choosing else first_turn
         for node in range(n_choosing):
             for action in range(n_actions):
                 worth[action] = earnings[node, action]
@@ -149,7 +162,7 @@ def _run_stages(
                     for place in range(n):
                         point = unsigned(supports[unsigned(edge), place])
                         best -= weights[unsigned(edge), place] * heights[point]
-                    excess[edge] -= weight * best
+                    excess[edge] -= span * weight * best
             best = -1e300
             for action in range(n_actions):
                 total = 0.0
@@ -161,7 +174,7 @@ def _run_stages(
         for node in range(n_nodes):
             for state in range(n):
                 new[node, state] = 0.0
-            for played in range(n_actions if n_choosing or live[stage, node] else 0):
+            for played in range(n_actions if not len(live) or live[stage, node] else 0):
                 chance = flips[actions[stage, node], played]
                 for signal in range(n_signals if chance > 0 else 0):
                     after = unsigned(links[stage, (node * n_actions + played) * n_signals + signal])
@@ -176,7 +189,7 @@ def _run_stages(
         old, new = new, old
 
 
-@kernel
+@mesh_kernel
 def _spread(actions: Array, links: Array, flips: Array, live: Array) -> None:
     """Mark in ``live[stage]`` whatever ``live[stage + 1]`` links to; ``live[0]`` starts over."""
     n_stages, n_nodes = actions.shape

@@ -32,6 +32,8 @@ class Itinerary(NamedTuple):
     block: int
     goals: list[int]
     """Counts of rounds, ascending to the length of the match."""
+    stride: int = 1
+    """A choice may be kept for up to this many stages."""
 
 
 class LowerBound:
@@ -40,7 +42,11 @@ class LowerBound:
     def __init__(
         self, mesh: Mesh, itinerary: Itinerary, tolerance: float, clock: Clock, scan: bool = False
     ) -> None:
-        self._backups, self._model, self._moves = Backups(mesh, scan), mesh.model, mesh.moves
+        self._backups, self._model, self._moves = (
+            Backups(mesh, scan, itinerary.stride),
+            mesh.model,
+            mesh.moves,
+        )
         self._rounds, self._tolerance, self._clock = itinerary.goals[-1], tolerance, clock
         self._room = max(16, MAX_LINKS // len(mesh.chances))
         self._schedule: Schedule[Stages] = Schedule()

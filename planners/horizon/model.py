@@ -92,7 +92,11 @@ class Model(NamedTuple):
 
     def reachable(self) -> "Model":
         """Return the model without the states that it can never be in."""
-        graph = Digraph.of_rows(self.moves.offsets[:: self.n_branches], self.moves.targets)
+        by_state, first = self.moves.offsets[:: self.n_branches], int(self.start.argmax())
+        next_states = self.moves.targets[by_state[first] : by_state[first + 1]]
+        if np.bincount(next_states, minlength=self.n_states).all():
+            return self  # one move leads everywhere, and a search would cost more than a small plan
+        graph = Digraph.of_rows(by_state, self.moves.targets)
         found = breadth_first(graph, np.flatnonzero(self.start))
         if len(found.nodes) == self.n_states:
             return self

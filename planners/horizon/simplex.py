@@ -4,9 +4,9 @@ A library solver takes dozens of times as long on each. Any mixture gives a vali
 search for cheaper points may look at only a neighbourhood, and may stop at any time.
 """
 
-from automata.jit import kernel, unsigned
+from automata.jit import unsigned
 from automata.types import Array
-from planners.horizon.kernels import dot
+from planners.horizon.kernels import dot, mesh_kernel
 
 NEIGHBOURS = 32
 """How many neighbours each point remembers."""
@@ -17,10 +17,11 @@ SHARES, PRICES, COLUMN = range(3)
 """The rows of ``work``."""
 
 
-@kernel
+@mesh_kernel
 def decompose(
     edges: Array,
-    hints: Array,
+    origins: Array,
+    is_open: Array,
     successors: Array,
     points: Array,
     costs: Array,
@@ -37,12 +38,17 @@ def decompose(
     """Find ``supports`` and ``weights`` for ``edges``, ignoring gains of less than ``saving``.
 
     The first points are the corners, which are the first basis. Points that may enter are
-    gathered in ``pool``: first the supports of the edges that ``hints`` names, then neighbours of
-    the basis, or all points if there is no table of neighbours. ``seen`` marks who is in it.
+    gathered in ``pool``, and marked in ``seen``. First come those of the edge's own mixture, or
+    for the last points those of the like edges of their ``origins``. Then come neighbours of the
+    basis, or all points if there is no table of neighbours.
     """
+    n_branches = len(successors) // len(points)
     n = points.shape[1]
     for index in range(len(edges)):
         edge = edges[index]
+        if not is_open[edge]:
+            continue
+        newcomer = edge // n_branches - (len(points) - len(origins))
         for row in range(n):
             for state in range(n):
                 inverse[row, state] = 1.0 if row == state else 0.0
@@ -55,9 +61,11 @@ def decompose(
         for search in range(_SEARCHES):
             known = size
             is_global = search > 0 and len(neighbours) == 0
-            for place in range(1 if is_global else n if search else hints.shape[1]):
-                source = basis[place] if search else hints[index, place]
-                offers = len(costs) if is_global else NEIGHBOURS if search else n * (source >= 0)
+            for place in range(n if not is_global and (search or newcomer >= 0) else 1):
+                source = basis[place] if search else edge
+                if newcomer >= 0 and not search:
+                    source = origins[newcomer, place] * n_branches + edge % n_branches
+                offers = len(costs) if is_global else NEIGHBOURS if search else n
                 for offer in range(offers):
                     point = (
                         offer
@@ -88,7 +96,7 @@ def decompose(
                     neighbours[basis[row], basis[other] & (NEIGHBOURS - 1)] = basis[other]
 
 
-@kernel
+@mesh_kernel
 def _pivot(
     points: Array,
     costs: Array,
@@ -128,7 +136,7 @@ def _pivot(
         basis[leaving], work[SHARES, leaving] = entering, step
 
 
-@kernel
+@mesh_kernel
 def _polish(
     successors: Array, edge: int, points: Array, basis: Array, inverse: Array, work: Array
 ) -> float:

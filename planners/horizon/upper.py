@@ -1,13 +1,14 @@
 """The upper bound: backward induction on the mesh, and how often its policy takes each edge."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
-from automata.jit import kernel, unsigned
+from automata.jit import unsigned
 from automata.types import Array, FloatArray, IntArray
 from planners.clock import Clock
-from planners.horizon.kernels import prepared
+from planners.horizon.kernels import mesh_kernel, prepared
 from planners.horizon.leaps import most_added
 from planners.horizon.mesh import Mesh
 from planners.horizon.model import FOREVER
@@ -102,13 +103,14 @@ class UpperBound:
         self._schedule.add(actions, block, repeats)
         self.leaps += 1
 
+    @cached_property
     def edge_visits(self) -> FloatArray:
-        """Return about how often the best policy on the mesh takes each edge."""
+        """About how often the best policy on the mesh takes each edge."""
         model = self._mesh.model
         mass, spare = np.zeros((2, len(self._mesh)))
         mass[self._mesh.start] = 1
         visits = np.zeros((len(mass), model.n_actions))
-        sample = max(16, self.stages // max(2 * self.leaps, 1))
+        sample = max(16, self.stages // max(4 * self.leaps, 1))
         for actions, length, repeats in reversed(list(self._schedule)):
             cycles = min(repeats, 1 + sample // length)
             weight = repeats / cycles if model.discount == 1 else 1.0
@@ -117,10 +119,10 @@ class UpperBound:
             )
             follow(*self._sweeper.rows, actions, cycles, weight, mass, spare, visits)
         played = visits if model.flips is None else visits @ model.flips
-        return np.asarray(np.repeat(played.ravel(), model.n_signals) * self._mesh.chances)
+        return np.asarray(played.repeat(model.n_signals) * self._mesh.chances)
 
 
-@kernel
+@mesh_kernel
 def _follow(
     offsets: Array,
     targets: Array,

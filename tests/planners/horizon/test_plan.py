@@ -96,11 +96,16 @@ def test_progress_rises_to_one():
     assert 0 <= shares[0] < shares[-1] == 1
 
 
-def test_interpreted_and_compiled_kernels_agree_to_the_bit(monkeypatch):
+def test_a_plan_gets_more_stages_when_the_upper_bound_never_settles():
+    assert plan_horizon(*STRUCTURAL["gamble"], 10**4, time_limit=None).converged
+
+
+@pytest.mark.parametrize("case", [("sparse", 3, 5), ("sticky", 3, 2), ("dense", 8, 1)])
+def test_interpreted_and_compiled_kernels_agree_to_the_bit(monkeypatch, case):
     plans = []
     for is_compiled in (False, True):
         monkeypatch.setattr(kernels, "worth_compiling", lambda *_, answer=is_compiled: answer)
-        plans.append(plan_horizon(family("sparse", 3, 5), PENNY_MATCHING, 100, time_limit=None))
+        plans.append(plan_horizon(family(*case), PENNY_MATCHING, 100, time_limit=None))
     assert (plans[0].lower, plans[0].upper) == (plans[1].lower, plans[1].upper)
 
 
