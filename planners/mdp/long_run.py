@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from automata.types import Array, IntArray, Progress
+from automata.jit import kernel, sized, unsigned
+from automata.types import Array, FloatArray, IntArray, Progress
 from planners.mdp.chains import DENSE_STATES, evaluate
 from planners.mdp.process import Process
-from planners.mdp.sweeps import Sweeper
+from planners.mdp.sweeps import Sweeper, for_kernel
 
 PRECISION = 1e-10
 """How closely value iteration brackets the gain."""
 _ROUNDING = 1e-13
 _SWEEPS_PER_CHECK = 16
+_STEERING = 0.3
 _PATIENCE = 150
 """Value iteration goes on only while it promises to end within this many checks."""
 
@@ -55,7 +57,7 @@ def kindest(process: Process, best: LongRun) -> LongRun:
 def _value_iteration(process: Process, progress: Progress | None) -> tuple[Array, float | None]:
     """Return values whose greedy policy is good, and the gain if they prove it for all states."""
     sweeper = Sweeper(process)
-    values = np.zeros((1, process.n_states))
+    values = _first_values(sweeper, progress)[None]
     spreads = []
     while True:
         values, _, steps, _, _ = sweeper.run(values, _SWEEPS_PER_CHECK, PRECISION)
@@ -68,6 +70,56 @@ def _value_iteration(process: Process, progress: Progress | None) -> tuple[Array
         if len(spreads) > 8 and (spreads[-5] - spreads[-1]) / 4 * _PATIENCE < spreads[-1]:
             return values[0], None
         values -= steps / 2 + values[0, 0]  # half a step back damps the swing of a periodic chain
+
+
+def _first_values(sweeper: Sweeper, progress: Progress | None) -> FloatArray:
+    """Sweeps in place prove nothing, but on a process that mixes they settle in half the time."""
+    process = sweeper.process
+    rewards, values = for_kernel(process.rewards, np.float64), np.zeros(process.n_states)
+    gain, earlier = float(rewards.mean()), np.inf
+    while True:
+        relax = sized(_relax, _SWEEPS_PER_CHECK * len(sweeper.rows[1]))
+        gain, spread = relax(*sweeper.rows, rewards, process.n_actions, gain, values)
+        if not PRECISION / 4 < spread < earlier / 2:
+            return values if spread < 1 else np.zeros_like(values)  # a cycle leads them astray
+        if progress:
+            progress(float(np.clip(np.log(spread) / np.log(PRECISION), 0, 1)))
+        earlier = spread
+
+
+@kernel
+def _relax(
+    offsets: Array,
+    targets: Array,
+    probabilities: Array,
+    rewards: Array,
+    n_actions: int,
+    gain: float,
+    values: Array,
+) -> tuple[float, float]:
+    """Back up ``values`` in place, less a guess at the gain that is steered to stop their rise.
+
+    Return the new guess, and the spread of the last sweep's changes.
+    """
+    for _ in range(_SWEEPS_PER_CHECK):
+        rise, least, most = 0.0, np.inf, -np.inf
+        for state in range(len(values) - 1, -1, -1):
+            best = -np.inf
+            for row in range(state * n_actions, (state + 1) * n_actions):
+                total = rewards[unsigned(row)] - gain
+                for entry in range(offsets[unsigned(row)], offsets[unsigned(row + 1)]):
+                    target = unsigned(targets[unsigned(entry)])
+                    total += probabilities[unsigned(entry)] * values[target]
+                best = total if total > best else best
+            change = best - values[unsigned(state)]
+            values[unsigned(state)] = best
+            rise += change
+            least = change if change < least else least
+            most = change if change > most else most
+        gain += _STEERING * rise / len(values)
+        if most - least <= PRECISION / 4:
+            break
+    return gain, most - least
 
 
 def _policy_iteration(process: Process, actions: IntArray) -> LongRun:
