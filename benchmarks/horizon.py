@@ -1,6 +1,7 @@
 """Finite-horizon planning against PTAs: ``python -m benchmarks.horizon [--part P] [--seed S]``."""
 
 import argparse
+import math
 import resource
 import statistics
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import outplay
 from benchmarks.horizon_cases import KINDS, SIZES, STRUCTURAL, family
-from benchmarks.horizon_peers import choose_peer
+from benchmarks.horizon_peers import QUICK, choose_peer
 from benchmarks.timing import best_time, time_python
 from outplay import PENNY_MATCHING, plan_horizon
 
@@ -18,7 +19,8 @@ TARGETS = {100: 35, 1000: 200}
 
 
 def warm_up():
-    plan_horizon(family("sticky", 6, 0), PENNY_MATCHING, 1000, eps=1e-2)
+    """Do enough work that every kernel runs compiled from now on."""
+    plan_horizon(family("sticky", 6, 0), PENNY_MATCHING, 1000, eps=3e-3)
 
 
 def is_trivial(pta):
@@ -35,11 +37,16 @@ def is_trivial(pta):
 
 
 def speed(options):
-    """A peer that gives up is charged only the time it was given. If we do, the ratio is 0."""
+    """A peer that is stopped is charged only the time it had. If we give up, the ratio is 0.
+
+    So every ratio is true or too low. The peer is stopped at ``patience``, or sooner if the ratio
+    has passed twice the target.
+    """
     name, peer = choose_peer()
-    print(f"beside {name}, at its fastest setting that lands within eps; > means it gave up")
+    print(f"beside {name}, at its fastest setting that lands within eps; > means it was stopped")
     warm_up()
-    ptas = {(kind, size): family(kind, size, options.seed) for size in SIZES for kind in KINDS}
+    cases = [(kind, size) for size in options.sizes for kind in KINDS]
+    ptas = {case: family(*case, options.seed) for case in cases}
     ptas = {case: pta for case, pta in ptas.items() if not is_trivial(pta)}
     for rounds in options.rounds:
         ratios = []
@@ -48,11 +55,14 @@ def speed(options):
                 plan_horizon, pta, PENNY_MATCHING, rounds, EPS, time_limit=options.patience
             )
             ours, plan = best_time(solve, 1)
-            if ours < 0.1:
+            if ours < QUICK:
                 ours, plan = best_time(solve)
             theirs, setting = 0.0, None
             if plan.converged:
-                theirs, setting = peer(pta, PENNY_MATCHING, plan, EPS, options.patience)
+                enough = max(2 * TARGETS.get(rounds, math.inf) * ours, 1)
+                theirs, setting = peer(
+                    pta, PENNY_MATCHING, plan, EPS, min(options.patience, enough)
+                )
             ratios.append(theirs / ours)
             print(
                 f"N={rounds} {kind}{size:<3} {1e3 * ours:8.1f} ms  peer {1e3 * theirs:8.1f} ms "
@@ -67,6 +77,7 @@ def speed(options):
 def convergence(_):
     warm_up()
     cases = [(name, pta, game, 10**6) for name, (pta, game) in STRUCTURAL.items()]
+    cases.insert(0, ("noisy grudger", *STRUCTURAL["noisy grudger"], 10**5))
     for kind, size in ("sticky", 6), ("sparse", 12), ("sticky", 12):
         cases.append((f"{kind}{size}", family(kind, size, 0), PENNY_MATCHING, 1000))
     for name, *problem in cases:
@@ -121,7 +132,8 @@ if __name__ == "__main__":
     parser.add_argument("--part", choices=PARTS)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rounds", type=int, nargs="+", default=list(TARGETS))
-    parser.add_argument("--patience", type=float, default=3, help="seconds for each run")
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="numbers of states")
+    parser.add_argument("--patience", type=float, default=10, help="seconds for each run")
     parser.add_argument("--picture", default="horizon-time.svg")
     options = parser.parse_args()
     for part in [options.part] if options.part else ["convergence", "speed", "first-use"]:

@@ -12,6 +12,8 @@ import numpy as np
 import outplay
 from automata.pomdp import to_pomdp
 
+QUICK = 0.5
+"""A run of fewer seconds, ours or pomdp-solve's, is timed as the best of three."""
 # Each family runs from its quickest setting to its most accurate.
 POMDP_SOLVE_SETTINGS = [
     [f"-method grid -fg_type search -fg_points {points}" for points in (10, 30, 100, 1000)],
@@ -46,6 +48,9 @@ def pomdp_solve(pta, game, plan, eps, patience):
                     continue
                 value = (vectors.reshape(-1, len(start) + 1)[:, 1:] @ start).max() / plan.rounds
                 if _lands(value, plan, eps):
+                    for _ in range(2 if seconds < QUICK else 0):
+                        again, _ = _run_pomdp_solve(model, plan.rounds, setting, None)
+                        seconds = min(seconds, again)
                     best, winner = seconds, setting
                     break
     return best, winner
