@@ -182,9 +182,9 @@ def _run_stages(
                         row = state * n_actions + played
                         total = 0.0 if signal else rewards[unsigned(row)]
                         row = row * n_signals + signal
-                        for entry in range(offsets[unsigned(row)], offsets[unsigned(row + 1)]):
-                            target = unsigned(targets[unsigned(entry)])
-                            total += probabilities[unsigned(entry)] * old[after, target]
+                        start, stop = offsets[unsigned(row)], offsets[unsigned(row + 1)]
+                        for entry in range(unsigned(start), unsigned(stop)):
+                            total += probabilities[entry] * old[after, unsigned(targets[entry])]
                         new[node, state] += chance * total
         old, new = new, old
 

@@ -7,7 +7,7 @@ import numpy as np
 from automata.jit import compiled, kernel_with, unsigned, worth_compiling
 from automata.types import Array
 
-_PATIENCE = 25
+_PATIENCE = 35
 """Compiling them takes as long as some seconds of interpreting, which small meshes never need."""
 _LARGE_CALL = 15 * 10**5
 
@@ -31,7 +31,7 @@ def _on_views(function: Any) -> Any:
 @kernel_with(forceinline=True, _nrt=False)
 def dot(left: Array, left_row: int, right: Array, right_row: int) -> float:
     """Return the inner product of a row of each of two tables."""
-    total = 0.0
+    total, one, other = 0.0, unsigned(left_row), unsigned(right_row)
     for column in range(left.shape[1]):
-        total += left[unsigned(left_row), column] * right[unsigned(right_row), column]
+        total += left[one, column] * right[other, column]
     return total

@@ -167,6 +167,6 @@ class Mesh:
         offsets = np.arange(0, self.weights.size + 1, model.n_signals * model.n_states)
         chances = self.weights * self.chances[:, None]
         rows = SparseRows(offsets, self.supports.ravel(), chances.ravel())
-        if len(self) > SCANNED_POINTS:
+        if len(self) > _FIRST_ROOM:
             rows = without_zeros(rows)
         return model.process(rows, self.points @ model.rewards[:1])

@@ -144,9 +144,8 @@ def _follow(
                 action = int(actions[unsigned(stage), unsigned(point)])
                 visits[unsigned(point), unsigned(action)] += weight * here
                 row = point * n_actions + action
-                for entry in range(offsets[unsigned(row)], offsets[unsigned(row + 1)]):
-                    spare[unsigned(targets[unsigned(entry)])] += (
-                        here * probabilities[unsigned(entry)]
-                    )
+                first, stop = offsets[unsigned(row)], offsets[unsigned(row + 1)]
+                for entry in range(unsigned(first), unsigned(stop)):
+                    spare[unsigned(targets[entry])] += here * probabilities[entry]
         for point in range(n_points):
             mass[point], spare[point] = spare[point], 0.0

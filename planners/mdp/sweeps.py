@@ -119,9 +119,8 @@ def _sweep(
                 row = state * n_actions + action
                 first, stop = offsets[unsigned(row)], offsets[unsigned(row + 1)]
                 total = rewards[unsigned(row)]
-                for entry in range(first, stop):
-                    target = unsigned(targets[unsigned(entry)])
-                    total += probabilities[unsigned(entry)] * old[target]
+                for entry in range(unsigned(first), unsigned(stop)):
+                    total += probabilities[entry] * old[unsigned(targets[entry])]
                 slack = TIE * total if total > 0 else 0.0
                 is_better = total - slack > best
                 if has_second_side:
