@@ -76,15 +76,18 @@ def _first_values(sweeper: Sweeper, progress: Progress | None) -> FloatArray:
     """Sweeps in place prove nothing, but on a process that mixes they settle in half the time."""
     process = sweeper.process
     rewards, values = for_kernel(process.rewards, np.float64), np.zeros(process.n_states)
-    gain, earlier = float(rewards.mean()), np.inf
+    gain, earlier, rate = float(rewards.mean()), np.inf, 0.0
     while True:
+        before = values.copy()
         relax = sized(_relax, _SWEEPS_PER_CHECK * len(sweeper.rows[1]))
         gain, spread = relax(*sweeper.rows, rewards, process.n_actions, gain, values)
         if not PRECISION / 4 < spread < earlier / 2:
             return values if spread < 1 else np.zeros_like(values)  # a cycle leads them astray
         if progress:
             progress(float(np.clip(np.log(spread) / np.log(PRECISION), 0, 1)))
-        earlier = spread
+        if abs(spread / earlier - rate) < rate / 10:
+            values += (values - before) * (spread / (earlier - spread))  # skip a steady decay
+        earlier, rate = spread, spread / earlier
 
 
 @kernel
