@@ -18,7 +18,7 @@ from planners.horizon.model import FOREVER, Bounds, Model
 from planners.horizon.upper import UpperBound
 from planners.mdp.process import discounted_count
 
-_FIRST_POINTS = 20
+_FIRST_EDGES, _FIRST_POINTS = 100, 20
 _SPLIT_SHARE = 0.45
 """A refinement splits the edges that owe this share of the gap, ..."""
 _LEAST_SPLITS, _LEAST_GROWTH = 12, 0.14
@@ -60,9 +60,13 @@ def _is_hopeless(gaps: list[float], rounds: int) -> bool:
 
 
 def _first_mesh(model: Model, clock: Clock) -> Mesh:
-    """A few beliefs taken blindly cost less than the refinements that would choose them."""
+    """A few beliefs taken blindly cost less than the refinements that would choose them.
+
+    The corners' successors come first, since every later belief is a mixture of those.
+    """
     mesh = Mesh(model)
-    for _ in range(4):
+    mesh.split(mesh.is_open.nonzero()[0][:_FIRST_EDGES])
+    for _ in range(3):
         if len(mesh) < _FIRST_POINTS // 2:
             mesh.split(mesh.is_open.nonzero()[0][: _FIRST_POINTS - len(mesh)])
     mesh.remix_all(mesh.norms, clock)
